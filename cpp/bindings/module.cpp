@@ -1,0 +1,9 @@
+#include "bindings.hpp"
+
+PYBIND11_MODULE(_core, module) {
+  using namespace mixinfer::bindings;
+  bind_numeric(module);
+  bind_counts(module);
+  bind_means(module);
+  bind_study(module);
+}

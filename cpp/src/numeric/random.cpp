@@ -1,0 +1,138 @@
+#include "mixinfer/numeric/random.hpp"
+
+#include <cmath>
+
+#include "numeric/elementary.hpp"
+
+namespace mixinfer {
+namespace {
+
+// Below this mean, walking up the distribution function beats rejection.
+constexpr double kLeastMeanForRejection = 10;
+
+std::uint64_t split_mix(std::uint64_t& state) {
+  std::uint64_t z = state += 0x9e3779b97f4a7c15;
+  z = (z ^ (z >> 30)) * 0xbf58476d1ce4e5b9;
+  z = (z ^ (z >> 27)) * 0x94d049bb133111eb;
+  return z ^ (z >> 31);
+}
+
+/// log(a! / b!), without the cancellation of two large logarithms.
+double log_factorial_ratio(double a, double b) {
+  if (a < 10 || b < 10) return simd::log_gamma(a + 1) - simd::log_gamma(b + 1);
+  return (b + 0.5) * simd::log1p((a - b) / (b + 1)) + (a - b) * (simd::log(a + 1) - 1) +
+         simd::stirling_remainder(1 / (a + 1)) - simd::stirling_remainder(1 / (b + 1));
+}
+
+/// Inverts a distribution on 0, 1, ... given P(0) and the ratio P(x) / P(x - 1).
+template <class Ratio>
+std::int64_t by_inversion(Rng& rng, double at_zero, const Ratio& ratio) {
+  while (true) {
+    double left = rng.uniform();
+    double mass = at_zero;
+    for (std::int64_t x = 0; mass > 0; mass *= ratio(static_cast<double>(++x))) {
+      if ((left -= mass) <= 0) return x;
+    }
+  }
+}
+
+/// Hörmann's transformed rejection with a squeeze (BTRS), for p <= 1/2.
+std::int64_t binomial_by_rejection(Rng& rng, double n, double p) {
+  const double spread = std::sqrt(n * p * (1 - p));
+  const double b = 1.15 + 2.53 * spread;
+  const double a = -0.0873 + 0.0248 * b + 0.01 * p;
+  while (true) {
+    const double u = rng.uniform() - 0.5;
+    const double v = rng.uniform();
+    const double margin = 0.5 - std::abs(u);
+    const double x = std::floor((2 * a / margin + b) * u + n * p + 0.5);
+    if (x < 0 || x > n) continue;
+    if (margin >= 0.07 && v <= 0.92 - 4.2 / b) return static_cast<std::int64_t>(x);
+    const double mode = std::floor((n + 1) * p);
+    const double height = v * (2.83 + 5.1 / b) * spread / (a / (margin * margin) + b);
+    if (std::log(height) <= log_factorial_ratio(mode, x) + log_factorial_ratio(n - mode, n - x) +
+                                (x - mode) * std::log(p / (1 - p))) {
+      return static_cast<std::int64_t>(x);
+    }
+  }
+}
+
+/// Hörmann's PTRS.
+std::int64_t poisson_by_rejection(Rng& rng, double mean) {
+  const double b = 0.931 + 2.53 * std::sqrt(mean);
+  const double a = -0.059 + 0.02483 * b;
+  while (true) {
+    const double u = rng.uniform() - 0.5;
+    const double v = rng.uniform();
+    const double margin = 0.5 - std::abs(u);
+    const double x = std::floor((2 * a / margin + b) * u + mean + 0.43);
+    if (x < 0 || (margin < 0.013 && v > margin)) continue;
+    if (margin >= 0.07 && v <= 0.9277 - 3.6224 / (b - 2)) return static_cast<std::int64_t>(x);
+    const double height = v * (1.1239 + 1.1328 / (b - 3.4)) / (a / (margin * margin) + b);
+    if (std::log(height) <= x * std::log(mean) - mean - simd::log_gamma(x + 1)) {
+      return static_cast<std::int64_t>(x);
+    }
+  }
+}
+
+}  // namespace
+
+Rng::Rng(std::uint64_t seed, std::uint64_t stream) {
+  std::uint64_t mixed = split_mix(seed) + stream;
+  mixed = split_mix(mixed);
+  for (auto& word : state_) word = split_mix(mixed);
+}
+
+double Rng::exponential() { return -std::log(uniform()); }
+
+// Marsaglia's polar method.
+double Rng::normal() {
+  while (true) {
+    const double x = 2 * uniform() - 1;
+    const double y = 2 * uniform() - 1;
+    const double radius = x * x + y * y;
+    if (radius < 1) return x * std::sqrt(-2 * std::log(radius) / radius);
+  }
+}
+
+// Marsaglia and Tsang's squeeze.
+double Rng::gamma(double shape) {
+  if (shape < 1) return std::exp(log_gamma(shape));
+  const double d = shape - 1. / 3;
+  const double c = 1 / std::sqrt(9 * d);
+  while (true) {
+    const double z = normal();
+    const double root = 1 + c * z;
+    if (root <= 0) continue;
+    const double v = root * root * root;
+    const double u = uniform();
+    if (u < 1 - 0.0331 * z * z * z * z || std::log(u) < z * z / 2 + d * (1 - v + std::log(v))) {
+      return d * v;
+    }
+  }
+}
+
+double Rng::log_gamma(double shape) {
+  if (shape >= 1) return std::log(gamma(shape));
+  const double boosted = std::log(gamma(shape + 1));
+  return boosted - exponential() / shape;
+}
+
+std::int64_t Rng::binomial(std::int64_t trials, double probability) {
+  if (trials <= 0 || !(probability > 0)) return 0;
+  if (probability > 0.5) return trials - binomial(trials, 1 - probability);
+  const auto n = static_cast<double>(trials);
+  if (n * probability >= kLeastMeanForRejection) {
+    return binomial_by_rejection(*this, n, probability);
+  }
+  const double odds = probability / (1 - probability);
+  return by_inversion(*this, std::exp(n * std::log1p(-probability)),
+                      [&](double x) { return odds * (n + 1 - x) / x; });
+}
+
+std::int64_t Rng::poisson(double mean) {
+  if (mean >= kLeastMeanForRejection) return poisson_by_rejection(*this, mean);
+  return mean > 0 ? by_inversion(*this, std::exp(-mean), [&](double x) { return mean / x; }) : 0;
+}
+
+}  // namespace mixinfer

@@ -1,0 +1,3 @@
+"""Models for tables of counts."""
+
+__all__: list[str] = []

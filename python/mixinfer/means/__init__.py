@@ -1,0 +1,3 @@
+"""A mean under unknown mixing."""
+
+__all__: list[str] = []
