@@ -1,0 +1,82 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "mixinfer/numeric/execution.hpp"
+#include "mixinfer/numeric/types.hpp"
+
+namespace mixinfer {
+
+struct Table;
+
+inline constexpr double kMaxCount = 4'294'967'295;
+
+/// A matrix in compressed sparse row form. The columns of each row rise strictly.
+struct SparseCounts {
+  Index columns = 0;
+  IntVector row_starts;
+  IntVector column_indices;
+  Vector values;
+};
+
+/// How many clusters have one size.
+struct SizeClass {
+  std::int64_t trials = 0;
+  double clusters = 1;
+};
+using ClusterSizes = std::vector<SizeClass>;
+
+/// Each distinct size in `trials`, in rising order, with the number of times it occurs.
+ClusterSizes tally_sizes(const IntVectorView& trials);
+
+/// An immutable table: a row for each cluster and a column for each category. Copies are cheap.
+///
+/// Repeated rows are stored once and in a fixed order, so no result depends on the order of the
+/// rows, or on whether they came as a frequency table. Memory follows the non-zero cells.
+class Counts {
+ public:
+  /// `frequencies` says how often each row occurred; without it, once. Cells must be whole numbers
+  /// from 0 to `kMaxCount`, and `InvalidInput` names the first that is not.
+  explicit Counts(const IntMatrixView& values, const VectorView& frequencies = Vector(),
+                  const Execution& execution = {});
+  static Counts from_reals(const MatrixView& values, const VectorView& frequencies = Vector(),
+                           const Execution& execution = {});
+  static Counts from_sparse(const SparseCounts& values, const VectorView& frequencies = Vector(),
+                            const Execution& execution = {});
+  /// Two columns: successes and failures.
+  static Counts from_successes(const VectorView& successes, const VectorView& trials,
+                               const VectorView& frequencies = Vector());
+
+  Index rows() const;
+  Index categories() const;
+  /// The sum of the frequencies of the rows that are not all zero.
+  double clusters() const;
+  /// The categories that were seen at least once.
+  Index used_categories() const;
+  const ClusterSizes& sizes() const;
+
+  const Vector& frequencies() const;
+  IntVector row_totals() const;
+  /// Weighted by frequency.
+  const Vector& column_totals() const;
+  IntMatrix to_dense() const;
+  SparseCounts to_sparse() const;
+
+  /// The same rows with other frequencies; a frequency of 0 leaves a row out of every fit.
+  Counts with_frequencies(const VectorView& frequencies) const;
+
+  /// The distinct rows, for the library's own use.
+  const Table& table() const;
+  /// For each row, its place in `table()`.
+  std::span<const Index> table_rows() const;
+
+ private:
+  struct Data;
+  explicit Counts(std::shared_ptr<const Data> data) : data_(std::move(data)) {}
+
+  std::shared_ptr<const Data> data_;
+};
+
+}  // namespace mixinfer

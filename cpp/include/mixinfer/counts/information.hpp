@@ -1,0 +1,51 @@
+#pragma once
+
+#include <memory>
+
+#include "mixinfer/counts/model.hpp"
+
+namespace mixinfer {
+
+struct Curvature;
+
+/// The most parameters for which a dense matrix is formed.
+inline constexpr Index kMaxDenseParameters = 5000;
+
+/// An information matrix at a model. Copies are cheap, and threads may share one.
+///
+/// A parameter on the boundary is held fixed: it has no variance, and the rest keep theirs.
+/// Whatever needs the inverse throws `NotIdentified` where the matrix is singular.
+class Information {
+ public:
+  Information(Model model, Curvature curvature, InformationMethod method, double error = 0);
+
+  /// The route that ran; never `automatic`.
+  InformationMethod method() const;
+  /// A bound on the error of any entry of `matrix()`, on the scale where the approximate
+  /// information has a unit diagonal. For Monte Carlo, the largest standard error on that scale.
+  double error() const;
+
+  /// In theta.
+  Matrix matrix() const;
+  Matrix inverse(const Execution& execution = {}) const;
+  double log_determinant(const Execution& execution = {}) const;
+  /// d' I d for a difference d in theta.
+  double quadratic_form(const VectorView& difference) const;
+
+  // These follow `Model::parameters()`, and form no dense matrix where the information has none.
+
+  bool identified(const Execution& execution = {}) const;
+  /// Of each parameter as it is stored, so of rho^2 for rho; 0 on the boundary.
+  Vector variances(const Execution& execution = {}) const;
+  /// The covariance of the parameters times `gradient`: a step of Fisher scoring.
+  Vector solve(const VectorView& gradient, const Execution& execution = {}) const;
+
+ private:
+  struct State;
+  std::shared_ptr<State> state_;
+};
+
+/// The squared distance of a from b, relative to b: tr[(a - b)'(a - b)] / tr[b'b].
+double trace_distance(const MatrixView& a, const MatrixView& b);
+
+}  // namespace mixinfer

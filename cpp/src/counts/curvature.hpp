@@ -1,0 +1,50 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "mixinfer/numeric/types.hpp"
+
+namespace mixinfer {
+
+struct Entry {
+  Index index;
+  double value;
+};
+using SparseVector = std::vector<Entry>;
+
+/// An information matrix in root coordinates z = sqrt(parameters): entry (i, j) is 4 z_i z_j times
+/// that in the parameters. It stays finite where a probability is 0, and a multinomial's is 4 m
+/// times the identity. Only directions that keep each block's sum matter, so any matrix that
+/// agrees on those will do.
+///
+/// The matrix is diag(diagonal) + dense + the sum of weight * vector vector' over `outers`.
+struct Curvature {
+  struct Outer {
+    double weight;
+    SparseVector vector;
+  };
+
+  /// Positive for each parameter that has any information. It is also the scale against which the
+  /// rest is judged singular, so it holds the complete-data part.
+  Vector diagonal;
+  /// Empty, or symmetric with both triangles filled.
+  Matrix dense = {};
+  std::vector<Outer> outers = {};
+
+  bool is_dense() const { return dense.size() > 0; }
+
+  /// Adds weight * vector vector': into `dense` if there is one.
+  void add_outer(double weight, std::span<const Entry> vector) {
+    if (!is_dense()) {
+      outers.push_back({weight, {vector.begin(), vector.end()}});
+      return;
+    }
+    for (const Entry& row : vector) {
+      double* line = &dense(row.index, 0);
+      for (const Entry& column : vector) line[column.index] += weight * row.value * column.value;
+    }
+  }
+};
+
+}  // namespace mixinfer
