@@ -31,8 +31,14 @@ struct Curvature {
   /// Empty, or symmetric with both triangles filled.
   Matrix dense = {};
   std::vector<Outer> outers = {};
+  /// Whether the rows of parameters that are 0 hold their values at `kFloor` to full relative
+  /// accuracy, so that they give the one-sided limits. Otherwise those rows are ignored.
+  bool one_sided = false;
 
   bool is_dense() const { return dense.size() > 0; }
+
+  /// The whole matrix.
+  Matrix to_dense() const;
 
   /// Adds weight * vector vector': into `dense` if there is one.
   void add_outer(double weight, std::span<const Entry> vector) {

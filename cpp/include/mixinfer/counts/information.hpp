@@ -10,6 +10,8 @@ struct Curvature;
 
 /// The most parameters for which a dense matrix is formed.
 inline constexpr Index kMaxDenseParameters = 5000;
+/// The most outcomes, over all cluster sizes, that enumeration will visit.
+inline constexpr double kMaxOutcomes = 1e10;
 
 /// An information matrix at a model. Copies are cheap, and threads may share one.
 ///
@@ -19,15 +21,19 @@ class Information {
  public:
   Information(Model model, Curvature curvature, InformationMethod method, double error = 0);
 
+  const Model& model() const;
   /// The route that ran; never `automatic`.
   InformationMethod method() const;
   /// A bound on the error of any entry of `matrix()`, on the scale where the approximate
   /// information has a unit diagonal. For Monte Carlo, the largest standard error on that scale.
   double error() const;
 
-  /// In theta.
+  /// In theta, and infinite in any direction that moves a parameter off the boundary. Enumeration
+  /// alone gives the one-sided limit there, which can be finite.
   Matrix matrix() const;
+  /// In theta, with a row of zeros for a parameter on the boundary.
   Matrix inverse(const Execution& execution = {}) const;
+  /// In theta, less the parameters on the boundary.
   double log_determinant(const Execution& execution = {}) const;
   /// d' I d for a difference d in theta.
   double quadratic_form(const VectorView& difference) const;

@@ -1,0 +1,128 @@
+#include "counts/information/covariance.hpp"
+
+#include <cmath>
+
+#include "counts/model_kind.hpp"
+#include "numeric/cholesky.hpp"
+
+namespace mixinfer {
+namespace {
+
+class DenseCovariance final : public Covariance {
+ public:
+  DenseCovariance(Tangent basis, const Curvature& curvature, const Execution& execution)
+      : Covariance(std::move(basis)) {
+    const Matrix whole = curvature.to_dense();
+    Matrix reduced(tangent().size(), tangent().size());
+    Vector row(whole.cols());
+    for (Index i = 0; i < reduced.rows(); ++i) {
+      const Tangent::Direction& along = tangent().directions[i];
+      row = along.step * whole.row(along.index) + along.pivot_step * whole.row(along.pivot);
+      reduced.row(i) = tangent().slopes(row);
+    }
+    factor_.factor(reduced, execution);
+  }
+
+  bool positive_definite() const override { return factor_.positive_definite(); }
+  Vector solve(Vector slopes) const override { return factor_.solve(std::move(slopes)); }
+  double log_determinant() const override { return factor_.log_determinant(); }
+  Matrix inverse(const Execution& execution) const override { return factor_.inverse(execution); }
+
+  Vector variances(const Execution& execution) const override {
+    const Matrix reduced = inverse(execution);
+    const auto& directions = tangent().directions;
+    Vector result = Vector::Zero(tangent().parameters);
+    for (const Tangent::Group& group : tangent().groups) {
+      for (Index i = group.first; i < group.last; ++i) {
+        result[directions[i].index] = directions[i].step * directions[i].step * reduced(i, i);
+        for (Index j = group.first; j < group.last; ++j) {
+          result[group.pivot] +=
+              directions[i].pivot_step * reduced(i, j) * directions[j].pivot_step;
+        }
+      }
+    }
+    return result;
+  }
+
+ private:
+  Cholesky factor_;
+};
+
+}  // namespace
+
+Matrix Curvature::to_dense() const {
+  Curvature sum{.dense = is_dense() ? dense : Matrix::Zero(diagonal.size(), diagonal.size())};
+  for (const Outer& outer : outers) sum.add_outer(outer.weight, outer.vector);
+  sum.dense.diagonal() += diagonal;
+  return std::move(sum.dense);
+}
+
+Tangent::Tangent(const Model& model, const Vector& diagonal) : parameters(diagonal.size()) {
+  const Vector& values = model.parameters();
+  directions.reserve(model.layout().theta_size());
+  for (const Block& block : model.layout().blocks()) {
+    const Index end = block.offset + block.size;
+    Index pivot = -1;
+    for (Index i = block.offset; i < end; ++i) {
+      if (values[i] == 0) continue;
+      if (pivot < 0 || values[i] * diagonal[pivot] > values[pivot] * diagonal[i]) pivot = i;
+    }
+    const Index first = size();
+    for (Index i = block.offset; i < end; ++i) {
+      if (values[i] == 0 || i == pivot) continue;
+      informed = informed && diagonal[i] > 0;
+      const double step = 1 / std::sqrt(diagonal[i]);
+      const double ratio = std::max(values[i], kFloor) / std::max(values[pivot], kFloor);
+      directions.push_back({i, pivot, step, -step * std::sqrt(ratio)});
+    }
+    if (size() > first) groups.push_back({first, size(), pivot});
+  }
+}
+
+Vector Tangent::slopes(const VectorView& gradient) const {
+  Vector result(size());
+  for (Index i = 0; i < size(); ++i) {
+    const Direction& along = directions[i];
+    result[i] = along.step * gradient[along.index] + along.pivot_step * gradient[along.pivot];
+  }
+  return result;
+}
+
+Vector Tangent::move(const VectorView& amounts) const {
+  Vector result = Vector::Zero(parameters);
+  for (Index i = 0; i < size(); ++i) {
+    result[directions[i].index] = directions[i].step * amounts[i];
+    result[directions[i].pivot] += directions[i].pivot_step * amounts[i];
+  }
+  return result;
+}
+
+Matrix Covariance::inverse(const Execution& execution) const {
+  const Index size = tangent().size();
+  Matrix result(size, size);
+  for (Index i = 0; i < size; ++i) {
+    execution.checkpoint();
+    result.row(i) = solve(Vector::Unit(size, i));
+  }
+  return result;
+}
+
+std::unique_ptr<Covariance> dense_covariance(Tangent tangent, const Curvature& curvature,
+                                             const Execution& execution) {
+  return std::make_unique<DenseCovariance>(std::move(tangent), curvature, execution);
+}
+
+double least_eigenvalue(Index size, const std::function<Vector(Vector)>& solve) {
+  constexpr int kIterations = 4;
+  if (size == 0) return 1;
+  Rng rng(0);
+  Vector vector(size);
+  for (double& entry : vector) entry = rng.uniform() - 0.5;
+  for (int iteration = 0; iteration < kIterations; ++iteration) {
+    vector /= vector.norm();
+    vector = solve(std::move(vector));
+  }
+  return 1 / vector.norm();
+}
+
+}  // namespace mixinfer
