@@ -29,6 +29,14 @@ class MixturePass {
 
   /// A rough time for `run`.
   double seconds(Index components) const;
+
+ private:
+  struct Pass;
+
+  const SparseRows& rows_;
+  /// Where the rows are dense enough: panels of rows, each stored column by column, so that a
+  /// vector holds one feature of several rows. Floats are exact here and halve the traffic.
+  std::vector<float> panels_;
 };
 
 }  // namespace mixinfer

@@ -110,10 +110,14 @@ class ModelKind {
     return true;
   }
 
+  /// The mean of the counts within one component: by default, trials times its probabilities.
+  virtual Vector component_mean(const Model& model, Index component, double trials) const;
   /// The covariance of the counts within one component: by default that of a multinomial, times
   /// 1 + (trials - 1) rho^2.
   virtual Matrix component_covariance(const Model& model, Index component, double trials) const;
 };
+
+void require_components(const ModelKind& kind, Index components);
 
 /// Probabilities of the components from `Likelihood::log_joint`, in place; returns the logarithm of
 /// each row's sum. A row that no component can give gets -infinity, and NaN for its memberships.

@@ -31,6 +31,15 @@ struct SparseRows {
     starts.push_back(static_cast<Index>(cells.size()));
     frequency.push_back(row_frequency);
   }
+  void add_row(std::span<const Cell> row, double row_frequency) {
+    cells.insert(cells.end(), row.begin(), row.end());
+    end_row(row_frequency);
+  }
+  void reserve(std::size_t row_count, std::size_t cell_count) {
+    cells.reserve(cell_count);
+    starts.reserve(row_count + 1);
+    frequency.reserve(row_count);
+  }
 };
 
 /// Rows of counts, with the sums that every model needs.
@@ -46,6 +55,9 @@ struct Table : SparseRows {
   ClusterSizes sizes;
   double clusters = 0;
 };
+
+/// Sorts `sizes` and joins the entries that have the same number of trials.
+void merge_equal_sizes(ClusterSizes& sizes);
 
 /// The distinct rows of `rows`, in an order that depends on their contents alone, with their
 /// frequencies summed. `places` receives the new place of each old row.

@@ -70,6 +70,10 @@ struct Pack {
   void store(double* to) const { Array::Map(to) = lanes; }
 #endif
 
+  MIXINFER_INLINE void load(const float* from) {
+    MIXINFER_UNROLL
+    for (int lane = 0; lane < Lanes; ++lane) lanes[lane] = from[lane];
+  }
   MIXINFER_INLINE double sum() const {
     double total = 0;
     for (int lane = 0; lane < Lanes; ++lane) total += lanes[lane];

@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "mixinfer/numeric/execution.hpp"
@@ -9,9 +10,20 @@
 
 namespace mixinfer {
 
+struct SparseRows;
 struct Table;
 
 inline constexpr double kMaxCount = 4'294'967'295;
+inline constexpr Index kMaxCategories = 100'000'000;
+
+/// A cell that is not a count. Its place lets a caller with names for rows and columns use them.
+struct InvalidCell : InvalidInput {
+  InvalidCell(Index cell_row, Index cell_column, const std::string& cell_problem);
+
+  Index row;
+  Index column;
+  std::string problem;
+};
 
 /// A matrix in compressed sparse row form. The columns of each row rise strictly.
 struct SparseCounts {
@@ -38,7 +50,7 @@ ClusterSizes tally_sizes(const IntVectorView& trials);
 class Counts {
  public:
   /// `frequencies` says how often each row occurred; without it, once. Cells must be whole numbers
-  /// from 0 to `kMaxCount`, and `InvalidInput` names the first that is not.
+  /// from 0 to `kMaxCount`, and `InvalidCell` names the first that is not.
   explicit Counts(const IntMatrixView& values, const VectorView& frequencies = Vector(),
                   const Execution& execution = {});
   static Counts from_reals(const MatrixView& values, const VectorView& frequencies = Vector(),
@@ -67,15 +79,16 @@ class Counts {
   /// The same rows with other frequencies; a frequency of 0 leaves a row out of every fit.
   Counts with_frequencies(const VectorView& frequencies) const;
 
-  /// The distinct rows, for the library's own use.
+  // For the library's own use.
+
+  explicit Counts(const SparseRows& rows, const Execution& execution = {});
+  /// The distinct rows.
   const Table& table() const;
   /// For each row, its place in `table()`.
   std::span<const Index> table_rows() const;
 
  private:
   struct Data;
-  explicit Counts(std::shared_ptr<const Data> data) : data_(std::move(data)) {}
-
   std::shared_ptr<const Data> data_;
 };
 

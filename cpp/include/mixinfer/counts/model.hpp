@@ -11,6 +11,8 @@
 
 namespace mixinfer {
 
+inline constexpr std::int64_t kMaxTrials = 1'000'000'000'000;
+
 class Information;
 /// What sets one sort of model apart from the others, such as `MultinomialMixture::kind()`.
 class ModelKind;
@@ -81,7 +83,8 @@ class Model {
   double loglik(const Counts& counts, const Execution& execution = {}) const;
   /// The derivatives of each row's log-probability in theta; one-sided at a boundary.
   Matrix score(const Counts& counts, const Execution& execution = {}) const;
-  /// The probability that each row came from each component.
+  /// The probability that each row came from each component. A row that none can give goes to
+  /// those that it contradicts least.
   Matrix memberships(const Counts& counts, const Execution& execution = {}) const;
 
   Vector mean(std::int64_t trials) const;
@@ -104,6 +107,9 @@ class Model {
   friend Model model_from_fields(const ModelKind&, std::span<const Matrix>, const VectorView&);
 
  private:
+  Model(const ModelKind& kind, std::shared_ptr<const Layout> layout, Vector parameters)
+      : kind_(&kind), layout_(std::move(layout)), parameters_(std::move(parameters)) {}
+
   const ModelKind* kind_;
   std::shared_ptr<const Layout> layout_;
   Vector parameters_;

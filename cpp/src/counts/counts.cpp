@@ -1,0 +1,227 @@
+#include "mixinfer/counts/counts.hpp"
+
+#include <cmath>
+
+#include "counts/table.hpp"
+#include "numeric/platform.hpp"
+#include "numeric/require.hpp"
+
+namespace mixinfer {
+namespace {
+
+constexpr Index kRowsPerCheckpoint = 1 << 12;
+constexpr double kMaxDenseCells = 2e9;
+
+MIXINFER_INLINE bool is_count(double value) {
+  constexpr double kRounder = 0x1p52;
+  return (value >= 0) & (value <= kMaxCount) & ((value + kRounder) - kRounder == value);
+}
+
+void require_count(double value, Index row, Index column) {
+  if (is_count(value)) return;
+  if (std::isnan(value)) throw InvalidCell(row, column, "the value is missing");
+  throw InvalidCell(
+      row, column,
+      text(value, value < 0           ? " is negative, so it is not a count"
+                  : value > kMaxCount ? " is past the largest count, 4294967295"
+                                      : " is not a whole number, so it is not a count"));
+}
+
+void require_shape(Index rows, Index columns, const VectorView& frequencies) {
+  require(columns >= 2, "counts need a column for each of at least 2 categories; got ", columns);
+  require<LimitExceeded>(columns <= kMaxCategories, "counts may have at most ", kMaxCategories,
+                         " categories; got ", columns);
+  require(frequencies.size() == 0 || frequencies.size() == rows, "frequencies has ",
+          frequencies.size(), " entries for ", rows, " rows");
+  for (Index i = 0; i < frequencies.size(); ++i) {
+    require(frequencies[i] >= 0 && frequencies[i] <= 1e15, "frequencies[", i,
+            "] must lie between 0 and 1e15; got ", frequencies[i]);
+  }
+}
+
+double frequency_of(const VectorView& frequencies, Index row) {
+  return frequencies.size() == 0 ? 1 : frequencies[row];
+}
+
+/// Checks every cell, and returns how many are not 0.
+template <class View>
+Index count_cells(const View& values, const Execution& execution) {
+  const Index columns = values.cols();
+  Index cells = 0;
+  for (Index i = 0; i < values.rows(); ++i) {
+    if (i % kRowsPerCheckpoint == 0) execution.checkpoint();
+    const auto* row = values.row(i).data();
+    const Index used = vectorized([&] {
+      Index nonzero = 0;
+      Index bad = 0;
+      MIXINFER_SIMD_SUM(nonzero, bad)
+      for (Index j = 0; j < columns; ++j) {
+        nonzero += row[j] != 0;
+        bad += !is_count(static_cast<double>(row[j]));
+      }
+      return bad > 0 ? -1 : nonzero;
+    });
+    for (Index j = 0; used < 0; ++j) require_count(static_cast<double>(row[j]), i, j);
+    cells += used;
+  }
+  return cells;
+}
+
+template <class View>
+SparseRows rows_of_dense(const View& values, const VectorView& frequencies,
+                         const Execution& execution) {
+  require_shape(values.rows(), values.cols(), frequencies);
+  SparseRows rows{.columns = values.cols()};
+  rows.reserve(values.rows(), count_cells(values, execution));
+  std::vector<Cell> cells(values.cols());
+  for (Index i = 0; i < values.rows(); ++i) {
+    if (i % kRowsPerCheckpoint == 0) execution.checkpoint();
+    std::size_t used = 0;
+    // Writing every cell and keeping some avoids a branch that cannot be predicted.
+    for (Index j = 0; j < values.cols(); ++j) {
+      const auto count = static_cast<std::uint32_t>(values(i, j));
+      cells[used] = {static_cast<std::uint32_t>(j), count};
+      used += count != 0;
+    }
+    rows.add_row({cells.data(), used}, frequency_of(frequencies, i));
+  }
+  return rows;
+}
+
+}  // namespace
+
+InvalidCell::InvalidCell(Index cell_row, Index cell_column, const std::string& cell_problem)
+    : InvalidInput(text("row ", cell_row, ", column ", cell_column, ": ", cell_problem)),
+      row(cell_row),
+      column(cell_column),
+      problem(cell_problem) {}
+
+ClusterSizes tally_sizes(const IntVectorView& trials) {
+  ClusterSizes sizes;
+  for (const std::int64_t size : trials) {
+    if (sizes.empty() || sizes.back().trials != size) sizes.push_back({size, 0});
+    ++sizes.back().clusters;
+  }
+  merge_equal_sizes(sizes);
+  return sizes;
+}
+
+struct Counts::Data {
+  Data(const SparseRows& rows, const Execution& execution)
+      : table(distinct_rows(rows, places, execution)),
+        frequencies(Vector::Map(rows.frequency.data(), rows.rows())) {}
+
+  std::vector<Index> places;
+  Table table;
+  Vector frequencies;
+};
+
+Counts::Counts(const SparseRows& rows, const Execution& execution)
+    : data_(std::make_shared<Data>(rows, execution)) {}
+
+Counts::Counts(const IntMatrixView& values, const VectorView& frequencies,
+               const Execution& execution)
+    : Counts(rows_of_dense(values, frequencies, execution), execution) {}
+
+Counts Counts::from_reals(const MatrixView& values, const VectorView& frequencies,
+                          const Execution& execution) {
+  return Counts(rows_of_dense(values, frequencies, execution), execution);
+}
+
+Counts Counts::from_sparse(const SparseCounts& values, const VectorView& frequencies,
+                           const Execution& execution) {
+  const IntVector& starts = values.row_starts;
+  const Index cells = values.values.size();
+  const Index count = starts.size() - 1;
+  require(count >= 0 && starts[0] == 0 && starts[count] == cells &&
+              values.column_indices.size() == cells &&
+              (starts.tail(count).array() >= starts.head(count).array()).all(),
+          "row_starts must rise from 0 to the number of values and of column_indices");
+  require_shape(count, values.columns, frequencies);
+  SparseRows rows{.columns = values.columns};
+  rows.reserve(count, cells);
+  for (Index i = 0; i < count; ++i) {
+    if (i % kRowsPerCheckpoint == 0) execution.checkpoint();
+    std::int64_t previous = -1;
+    for (Index at = starts[i]; at < starts[i + 1]; ++at) {
+      const std::int64_t column = values.column_indices[at];
+      require(column > previous && column < values.columns, "the column indices of row ", i,
+              " must rise strictly and stay below ", values.columns);
+      previous = column;
+      require_count(values.values[at], i, column);
+      const auto value = static_cast<std::uint32_t>(values.values[at]);
+      if (value > 0) rows.cells.push_back({static_cast<std::uint32_t>(column), value});
+    }
+    rows.end_row(frequency_of(frequencies, i));
+  }
+  return Counts(rows, execution);
+}
+
+Counts Counts::from_successes(const VectorView& successes, const VectorView& trials,
+                              const VectorView& frequencies) {
+  require(trials.size() == successes.size(), "trials has ", trials.size(), " entries for ",
+          successes.size(), " successes");
+  Matrix values(successes.size(), 2);
+  for (Index i = 0; i < values.rows(); ++i) {
+    require(is_count(successes[i]), "row ", i, ": successes must be a count; got ", successes[i]);
+    require(is_count(trials[i]), "row ", i, ": trials must be a count; got ", trials[i]);
+    require(successes[i] <= trials[i], "row ", i, ": ", successes[i], " successes exceed ",
+            trials[i], " trials");
+    values.row(i) << successes[i], trials[i] - successes[i];
+  }
+  return from_reals(values, frequencies);
+}
+
+Index Counts::rows() const { return data_->frequencies.size(); }
+Index Counts::categories() const { return table().columns; }
+double Counts::clusters() const { return table().clusters; }
+Index Counts::used_categories() const { return (column_totals().array() > 0).count(); }
+const ClusterSizes& Counts::sizes() const { return table().sizes; }
+const Vector& Counts::frequencies() const { return data_->frequencies; }
+const Vector& Counts::column_totals() const { return table().column_totals; }
+const Table& Counts::table() const { return data_->table; }
+std::span<const Index> Counts::table_rows() const { return data_->places; }
+
+IntVector Counts::row_totals() const {
+  return IntVector::NullaryExpr(
+      rows(), [&](Index i) { return static_cast<std::int64_t>(table().total[table_rows()[i]]); });
+}
+
+IntMatrix Counts::to_dense() const {
+  require<LimitExceeded>(static_cast<double>(rows()) * categories() <= kMaxDenseCells,
+                         "a dense table may have at most ", kMaxDenseCells,
+                         " cells; use to_sparse");
+  IntMatrix values = IntMatrix::Zero(rows(), categories());
+  for (Index i = 0; i < rows(); ++i) {
+    for (const Cell cell : table().row(table_rows()[i])) values(i, cell.column) = cell.count;
+  }
+  return values;
+}
+
+SparseCounts Counts::to_sparse() const {
+  SparseCounts sparse{.columns = categories(), .row_starts = IntVector::Zero(rows() + 1)};
+  for (Index i = 0; i < rows(); ++i) {
+    sparse.row_starts[i + 1] = sparse.row_starts[i] + std::ssize(table().row(table_rows()[i]));
+  }
+  sparse.column_indices.resize(sparse.row_starts[rows()]);
+  sparse.values.resize(sparse.row_starts[rows()]);
+  Index at = 0;
+  for (const Index place : table_rows()) {
+    for (const Cell cell : table().row(place)) {
+      sparse.column_indices[at] = cell.column;
+      sparse.values[at++] = cell.count;
+    }
+  }
+  return sparse;
+}
+
+Counts Counts::with_frequencies(const VectorView& frequencies) const {
+  require_shape(rows(), categories(), frequencies);
+  SparseRows reweighted{.columns = categories()};
+  for (Index i = 0; i < rows(); ++i) {
+    reweighted.add_row(table().row(table_rows()[i]), frequency_of(frequencies, i));
+  }
+  return Counts(reweighted);
+}
+
+}  // namespace mixinfer

@@ -1,0 +1,217 @@
+#include "counts/mixture_pass.hpp"
+
+#include <algorithm>
+#include <memory>
+
+#include "counts/mixture_kernels.hpp"
+#include "numeric/parallel.hpp"
+
+namespace mixinfer {
+namespace {
+
+using kernels::kPanelRows;
+
+constexpr double kLeastDensityForPanels = 0.2;
+constexpr std::uint32_t kLargestExactFloat = 1 << 24;
+constexpr double kSecondsPerChunk = 200e-6;
+constexpr Index kMaxChunks = 64;
+// Stands in for log(0): times a count of 0 it is 0, and times any other it is unmistakable.
+constexpr double kLogOfZero = -1e290;
+
+Index panel_count(const SparseRows& rows) { return (rows.rows() + kPanelRows - 1) / kPanelRows; }
+
+Index rows_in_panel(const SparseRows& rows, Index panel) {
+  return std::min(kPanelRows, rows.rows() - panel * kPanelRows);
+}
+
+/// `size` doubles from `scratch`, starting on a cache line.
+double* aligned_space(std::vector<double>& scratch, Index size) {
+  if (std::ssize(scratch) < size + kMaxLanes) scratch.resize(size + kMaxLanes);
+  void* start = scratch.data();
+  std::size_t room = scratch.size() * sizeof(double);
+  return static_cast<double*>(std::align(kMaxLanes * sizeof(double), 1, start, room));
+}
+
+}  // namespace
+
+/// One set of coefficients, arranged for the kernels.
+struct MixturePass::Pass {
+  Pass(const MixturePass& pass, const VectorView& component_offsets)
+      : rows(pass.rows_),
+        panels(pass.panels_),
+        components(component_offsets.size()),
+        stride(components <= 4 ? 4 : padded(components)),
+        offsets(component_offsets.data()) {}
+
+  bool dense() const { return !panels.empty(); }
+  Index table_size() const { return padded(rows.columns * (dense() ? components : stride)); }
+  Index joint_size() const { return components * kPanelRows; }
+
+  /// Coefficients or sums in the kernels' order, seen with a row for each component.
+  auto as_matrix(double* table) const {
+    using Stride = Eigen::Stride<Eigen::Dynamic, Eigen::Dynamic>;
+    return Matrix::Map(table, components, rows.columns,
+                       dense() ? Stride(rows.columns, 1) : Stride(1, stride));
+  }
+
+  void arrange(const MatrixView& given, double* table) {
+    if (!dense()) std::fill_n(table, table_size(), 0.0);
+    as_matrix(table) = given;
+    coefficients = table;
+  }
+
+  /// Calls whichever kernel suits the storage, as `kernel(panel, lanes)`.
+  template <class Dense, class Sparse>
+  void on_panel(Index panel, const Dense& dense_kernel, const Sparse& sparse_kernel) const {
+    const Index first = panel * kPanelRows;
+    const Index count = rows_in_panel(rows, panel);
+    vectorized([&](auto lanes) {
+      const kernels::SparsePanel sparse{rows, first, count, stride};
+      if (dense()) {
+        dense_kernel({&panels[first * rows.columns], padded(count), rows.columns}, lanes);
+      } else if (stride == 4) {
+        sparse_kernel(sparse, std::integral_constant<int, std::min(4, decltype(lanes)::value)>{});
+      } else {
+        sparse_kernel(sparse, lanes);
+      }
+    });
+  }
+
+  void find_joint(Index panel, double* joint) const {
+    on_panel(
+        panel,
+        [&](kernels::DensePanel x, auto lanes) {
+          kernels::dense_joint<decltype(lanes)::value>(x, components, coefficients, offsets, joint);
+        },
+        [&](kernels::SparsePanel x, auto lanes) {
+          kernels::sparse_joint<decltype(lanes)::value>(x, components, coefficients, offsets,
+                                                        joint);
+          for (Index l = 0; l < components; ++l) {
+            std::fill(joint + l * kPanelRows + x.count, joint + l * kPanelRows + padded(x.count),
+                      0);
+          }
+        });
+  }
+
+  double add_panel(Index panel, double* joint, double* sums, double* mass) const {
+    find_joint(panel, joint);
+    const Index count = rows_in_panel(rows, panel);
+    alignas(64) double frequency[kPanelRows];
+    std::fill_n(frequency + padded(count) - kMaxLanes, kMaxLanes, 0.0);
+    std::copy_n(&rows.frequency[panel * kPanelRows], count, frequency);
+    const double loglik = vectorized([&](auto lanes) {
+      return kernels::weigh_memberships<decltype(lanes)::value>(frequency, padded(count),
+                                                                components, joint, mass);
+    });
+    on_panel(
+        panel,
+        [&](kernels::DensePanel x, auto lanes) {
+          kernels::dense_sums<decltype(lanes)::value>(x, components, joint, sums);
+        },
+        [&](kernels::SparsePanel x, auto lanes) {
+          kernels::sparse_sums<decltype(lanes)::value>(x, components, joint, sums);
+        });
+    return loglik;
+  }
+
+  const SparseRows& rows;
+  const std::vector<float>& panels;
+  Index components;
+  Index stride;
+  const double* offsets;
+  const double* coefficients = nullptr;
+};
+
+MixturePass::MixturePass(const SparseRows& rows) : rows_(rows) {
+  const double all_cells = static_cast<double>(rows.rows()) * static_cast<double>(rows.columns);
+  if (static_cast<double>(rows.cells.size()) < kLeastDensityForPanels * all_cells ||
+      std::ranges::any_of(rows.cells, [](Cell cell) { return cell.count > kLargestExactFloat; })) {
+    return;
+  }
+  panels_.resize(padded(rows.rows()) * rows.columns);
+  for (Index panel = 0; panel < panel_count(rows); ++panel) {
+    float* values = &panels_[panel * kPanelRows * rows.columns];
+    const Index count = rows_in_panel(rows, panel);
+    for (Index i = 0; i < count; ++i) {
+      for (const Cell cell : rows.row(panel * kPanelRows + i)) {
+        values[cell.column * padded(count) + i] = static_cast<float>(cell.count);
+      }
+    }
+  }
+}
+
+double MixturePass::run(const MatrixView& coefficients, const VectorView& offsets,
+                        Eigen::Ref<Matrix> sums, Eigen::Ref<Vector> mass,
+                        std::vector<double>& scratch, const Execution& execution) const {
+  Pass pass(*this, offsets);
+  const Index panels = panel_count(rows_);
+  const double time = seconds(pass.components);
+  // Each chunk has sums of its own, which must stay small beside its share of the cells.
+  const Index affordable =
+      std::min({static_cast<Index>(time / kSecondsPerChunk), panels, kMaxChunks,
+                std::ssize(rows_.cells) / (16 * rows_.columns + 1)});
+  const Index chunks = std::max<Index>(1, affordable);
+
+  // A chunk's space holds its sums, its masses, its log-likelihood and one panel's memberships.
+  const Index mass_at = pass.table_size();
+  const Index loglik_at = mass_at + pass.components;
+  const Index totals_size = padded(loglik_at + 1);
+  const Index chunk_size = totals_size + pass.joint_size();
+  double* space = aligned_space(scratch, chunks * chunk_size + pass.table_size());
+  pass.arrange(coefficients, space + chunks * chunk_size);
+
+  const auto run_chunk = [&](Index chunk, const Execution& inner) {
+    double* own = space + chunk * chunk_size;
+    std::fill_n(own, totals_size, 0.0);
+    const Index first = chunk * panels / chunks;
+    for (Index panel = first; panel < (chunk + 1) * panels / chunks; ++panel) {
+      if ((panel - first) % 32 == 31) inner.checkpoint();
+      own[loglik_at] += pass.add_panel(panel, own + totals_size, own, own + mass_at);
+    }
+  };
+  if (chunks == 1) {
+    run_chunk(0, execution);
+  } else {
+    parallel_for({.tasks = chunks, .seconds = time}, execution, run_chunk);
+  }
+  for (Index chunk = 1; chunk < chunks; ++chunk) {
+    Vector::Map(space, totals_size) += Vector::Map(space + chunk * chunk_size, totals_size);
+  }
+  sums = pass.as_matrix(space);
+  mass = Vector::Map(space + mass_at, pass.components);
+  return space[loglik_at];
+}
+
+Matrix MixturePass::log_joint(const MatrixView& coefficients, const VectorView& offsets,
+                              const Execution& execution) const {
+  Pass pass(*this, offsets);
+  Vector space(pass.table_size() + pass.joint_size());
+  pass.arrange(coefficients, space.data());
+  space.head(pass.table_size()) = space.head(pass.table_size()).cwiseMax(kLogOfZero);
+  double* joint = space.data() + pass.table_size();
+
+  Matrix result(rows_.rows(), pass.components);
+  for (Index panel = 0; panel < panel_count(rows_); ++panel) {
+    if (panel % 32 == 31) execution.checkpoint();
+    pass.find_joint(panel, joint);
+    for (Index i = 0; i < rows_in_panel(rows_, panel); ++i) {
+      for (Index l = 0; l < pass.components; ++l) {
+        const double value = joint[l * kPanelRows + i];
+        result(panel * kPanelRows + i, l) = value < kLogOfZero / 2 ? -kInfinity : value;
+      }
+    }
+  }
+  return result;
+}
+
+double MixturePass::seconds(Index components) const {
+  const auto s = static_cast<double>(components);
+  const auto rows = static_cast<double>(rows_.rows());
+  const auto columns = static_cast<double>(rows_.columns);
+  const double products = panels_.empty() ? static_cast<double>(rows_.cells.size()) *
+                                                static_cast<double>(padded(components)) * 0.2
+                                          : rows * columns * (s + 1) * 0.045;
+  return 1e-9 * (100 + products + rows * (s + 1) + 2 * columns * s);
+}
+
+}  // namespace mixinfer

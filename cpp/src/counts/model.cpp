@@ -1,0 +1,326 @@
+#include "mixinfer/counts/model.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "counts/model_kind.hpp"
+#include "counts/sampling.hpp"
+#include "mixinfer/counts/fit.hpp"
+#include "numeric/parallel.hpp"
+#include "numeric/require.hpp"
+
+namespace mixinfer {
+namespace {
+
+// Wide enough for probabilities that were printed to six places or held in single precision.
+constexpr double kSumTolerance = 1e-5;
+constexpr double kMaxOutputCells = 2e9;
+constexpr Index kRowsPerStream = 256;
+
+std::shared_ptr<const Layout> checked_layout(const ModelKind& kind, Index components,
+                                             Index categories) {
+  require_components(kind, components);
+  require(categories >= 1, "probs must have a column for each category");
+  return std::make_shared<Layout>(kind.fields(), components, categories);
+}
+
+std::string name_of(const Block& block, const Layout& layout) {
+  if (block.component < 0 || layout.components() == 1) return std::string(block.field.name);
+  return text(block.field.name, "[", block.component, "]");
+}
+
+void check_and_normalize(const Layout& layout, Vector& parameters) {
+  require(parameters.size() == layout.size(), "the model has ", layout.size(), " parameters; got ",
+          parameters.size());
+  for (const Block& block : layout.blocks()) {
+    auto values = block.of(parameters);
+    for (Index j = 0; j < block.size; ++j) {
+      // A last entry that a user found as 1 less the rest may be negative by rounding.
+      if (values[j] >= -8 * kEpsilon) continue;
+      throw InvalidInput(text(name_of(block, layout), "[", j,
+                              "] must be a probability, from 0 to 1; got ", values[j]));
+    }
+    values = values.cwiseMax(0);
+    const double sum = values.sum();
+    if (!(std::abs(sum - 1) <= kSumTolerance)) {
+      throw InvalidInput(text(name_of(block, layout), " must sum to 1; got ", sum));
+    }
+    // Leaving a sum that is 1 up to rounding alone lets a model be rebuilt bit for bit.
+    if (std::abs(sum - 1) > 4 * kEpsilon * static_cast<double>(block.size)) values /= sum;
+  }
+}
+
+Vector parameters_of_fields(const ModelKind& kind, std::span<const Matrix> fields,
+                            const VectorView& weights) {
+  require(fields.size() == kind.fields().size(), "the ", kind.name(), " model has ",
+          kind.fields().size(), " fields; got ", fields.size());
+  const auto layout = checked_layout(kind, fields[0].rows(), fields[0].cols());
+  require(weights.size() == layout->components(), "weights has ", weights.size(), " entries for ",
+          layout->components(), " components");
+  Vector parameters(layout->size());
+  layout->weights().of(parameters) = weights;
+  for (Index f = 0; f < layout->fields(); ++f) {
+    const Field field = kind.fields()[f];
+    const Matrix& values = fields[f];
+    const bool is_number = field.kind != FieldKind::categories;
+    require(values.rows() == layout->components() &&
+                values.cols() == (is_number ? 1 : layout->categories()),
+            field.name, " must be given for each of the ", layout->components(), " components");
+    for (Index l = 0; l < values.rows(); ++l) {
+      auto block = layout->block(f, l).of(parameters);
+      if (!is_number) {
+        block = values.row(l);
+        continue;
+      }
+      const double x = values(l, 0);
+      require(x >= 0 && x <= 1, field.name, " must lie between 0 and 1; got ", x);
+      if (field.kind == FieldKind::root) {
+        block << x * x, (1 - x) * (1 + x);
+      } else {
+        block << x, 1 - x;
+      }
+    }
+  }
+  return parameters;
+}
+
+void require_same_categories(const Model& model, const Counts& counts) {
+  require(counts.categories() == model.categories(), "the counts have ", counts.categories(),
+          " categories but the model has ", model.categories());
+}
+
+void require_trials(std::int64_t trials) {
+  require(trials >= 0 && trials <= kMaxTrials, "trials must lie between 0 and ", kMaxTrials,
+          "; got ", trials);
+}
+
+void require_output_size(Index rows, Index columns) {
+  require<LimitExceeded>(static_cast<double>(rows) * columns <= kMaxOutputCells, "a result of ",
+                         rows, " rows and ", columns, " columns is past the limit of ",
+                         kMaxOutputCells, " cells; ask for it in parts");
+}
+
+struct RowFits {
+  Vector logpmf;
+  Matrix memberships;
+};
+
+/// For each distinct row.
+RowFits fit_of_rows(const Model& model, const Counts& counts, const Execution& execution) {
+  require_same_categories(model, counts);
+  const Table& table = counts.table();
+  RowFits fits{.memberships = model.kind().likelihood(table)->log_joint(
+                   model.layout(), model.parameters(), execution)};
+  fits.logpmf = normalize_log_joint(fits.memberships);
+  for (Index i = 0; i < table.rows(); ++i) {
+    fits.logpmf[i] = table.total[i] == 0 ? 0 : fits.logpmf[i] + table.log_coefficient[i];
+  }
+  return fits;
+}
+
+template <class Rows>
+Rows in_order_of(const Counts& counts, const Rows& distinct) {
+  Rows rows(counts.rows(), distinct.cols());
+  for (Index i = 0; i < counts.rows(); ++i) rows.row(i) = distinct.row(counts.table_rows()[i]);
+  return rows;
+}
+
+void require_possible(const Counts& counts, const Vector& logpmf) {
+  for (Index i = 0; i < counts.rows(); ++i) {
+    require(logpmf[counts.table_rows()[i]] > -kInfinity, "row ", i,
+            " has probability 0 under the model");
+  }
+}
+
+/// For a row that no component can give, takes the limit as each 0 among the probabilities rises
+/// alike: the components that the row contradicts least share it.
+Matrix limiting_memberships(const Model& model, const Table& table, const Execution& execution) {
+  Matrix memberships = model.kind().likelihood(table)->log_joint(
+      model.layout(), floored(model.parameters()), execution);
+  for (Index l = 0; l < model.components(); ++l) {
+    if (model.weights()[l] == 0) memberships.col(l).setConstant(-kInfinity);
+  }
+  normalize_log_joint(memberships);
+  return memberships;
+}
+
+}  // namespace
+
+Model::Model(const ModelKind& kind, Index components, Index categories, Vector parameters)
+    : kind_(&kind),
+      layout_(checked_layout(kind, components, categories)),
+      parameters_(std::move(parameters)) {
+  check_and_normalize(*layout_, parameters_);
+}
+
+Model::Model(const ModelKind& kind, std::span<const Matrix> fields, const VectorView& weights)
+    : Model(kind, weights.size(), fields.empty() ? 0 : fields[0].cols(),
+            parameters_of_fields(kind, fields, weights)) {}
+
+Model model_from_fields(const ModelKind& kind, std::span<const Matrix> fields,
+                        const VectorView& weights) {
+  return {kind, fields, weights};
+}
+
+std::string_view Model::name() const { return kind_->name(); }
+
+Vector Model::rho() const {
+  Vector rho = Vector::Zero(components());
+  for (const Block& block : layout_->blocks()) {
+    if (block.field.name == "rho") rho[block.component] = std::sqrt(parameters_[block.offset]);
+  }
+  return rho;
+}
+
+Model Model::with_parameters(Vector parameters) const {
+  check_and_normalize(*layout_, parameters);
+  return {*kind_, layout_, std::move(parameters)};
+}
+
+Model Model::with_components(std::span<const Index> chosen) const {
+  const auto layout = checked_layout(*kind_, std::ssize(chosen), categories());
+  Vector parameters(layout->size());
+  auto new_weights = layout->weights().of(parameters);
+  for (Index l = 0; l < layout->components(); ++l) {
+    require(chosen[l] >= 0 && chosen[l] < components(), "there is no component ", chosen[l]);
+    new_weights[l] = weights()[chosen[l]];
+    for (Index f = 0; f < layout->fields(); ++f) {
+      layout->block(f, l).of(parameters) = layout_->block(f, chosen[l]).of(parameters_);
+    }
+  }
+  require(new_weights.sum() > 0, "the chosen components all have weight 0");
+  new_weights /= new_weights.sum();
+  return {*kind_, layout, std::move(parameters)};
+}
+
+Vector Model::logpmf(const Counts& counts, const Execution& execution) const {
+  return in_order_of(counts, fit_of_rows(*this, counts, execution).logpmf);
+}
+
+double Model::loglik(const Counts& counts, const Execution& execution) const {
+  const Vector rows = fit_of_rows(*this, counts, execution).logpmf;
+  const std::vector<double>& frequency = counts.table().frequency;
+  double sum = 0;
+  for (Index i = 0; i < rows.size(); ++i) sum += frequency[i] > 0 ? frequency[i] * rows[i] : 0;
+  return sum;
+}
+
+Matrix Model::memberships(const Counts& counts, const Execution& execution) const {
+  RowFits fits = fit_of_rows(*this, counts, execution);
+  if (fits.memberships.hasNaN()) {
+    const Matrix limits = limiting_memberships(*this, counts.table(), execution);
+    fits.memberships = fits.memberships.array().isNaN().select(limits, fits.memberships);
+  }
+  return in_order_of(counts, fits.memberships);
+}
+
+Matrix Model::score(const Counts& counts, const Execution& execution) const {
+  require_output_size(counts.rows(), layout_->theta_size());
+  require_possible(counts, fit_of_rows(*this, counts, execution).logpmf);
+  const Vector at = floored(parameters_);
+  const auto likelihood = kind_->likelihood(counts.table());
+  Matrix memberships = likelihood->log_joint(*layout_, at, execution);
+  normalize_log_joint(memberships);
+  const ComponentScore component_score = likelihood->component_score(*layout_, at);
+
+  Matrix scores(counts.rows(), layout_->theta_size());
+  Vector gradient(layout_->size());
+  SparseVector part;
+  for (Index i = 0; i < counts.rows(); ++i) {
+    if (i % kRowsPerStream == 0) execution.checkpoint();
+    const Index row = counts.table_rows()[i];
+    gradient.setZero();
+    for (Index l = 0; l < components(); ++l) {
+      component_score(row, l, part);
+      for (const Entry entry : part) gradient[entry.index] += memberships(row, l) * entry.value;
+    }
+    scores.row(i) = layout_->theta_gradient(parameters_, gradient);
+  }
+  return scores;
+}
+
+Vector Model::mean(std::int64_t trials) const {
+  require_trials(trials);
+  Vector mean = Vector::Zero(categories());
+  for (Index l = 0; l < components(); ++l) {
+    mean += weights()[l] * kind_->component_mean(*this, l, static_cast<double>(trials));
+  }
+  return mean;
+}
+
+Matrix Model::covariance(std::int64_t trials) const {
+  require<LimitExceeded>(categories() <= kMaxDenseParameters,
+                         "a covariance matrix may have at most ", kMaxDenseParameters,
+                         " categories; the model has ", categories());
+  const Vector overall = mean(trials);
+  const auto m = static_cast<double>(trials);
+  Matrix covariance = Matrix::Zero(categories(), categories());
+  for (Index l = 0; l < components(); ++l) {
+    const Vector shift = kind_->component_mean(*this, l, m) - overall;
+    covariance += weights()[l] *
+                  (kind_->component_covariance(*this, l, m) + shift.lazyProduct(shift.transpose()));
+  }
+  return covariance;
+}
+
+IntMatrix Model::sample(const IntVectorView& trials, std::uint64_t seed,
+                        const Execution& execution) const {
+  require_output_size(trials.size(), categories());
+  for (const std::int64_t size : trials) require_trials(size);
+  const ComponentSampler draw = kind_->sampler(*this);
+  const AliasTable choose_component(weights());
+  IntMatrix counts(trials.size(), categories());
+  const Loop streams{.tasks = (trials.size() + kRowsPerStream - 1) / kRowsPerStream,
+                     .stage = "sampling",
+                     .seconds = 5e-9 * static_cast<double>(counts.size())};
+  parallel_for(streams, execution, [&](Index stream, const Execution& /*inner*/) {
+    Rng rng(seed, stream);
+    const Index first = stream * kRowsPerStream;
+    const Index last = std::min(trials.size(), first + kRowsPerStream);
+    counts.middleRows(first, last - first).setZero();
+    for (Index i = first; i < last; ++i) draw(choose_component(rng), trials[i], rng, &counts(i, 0));
+  });
+  return counts;
+}
+
+Information Model::information(std::int64_t trials, const InformationOptions& options,
+                               const Execution& execution) const {
+  return information(ClusterSizes{{trials, 1}}, options, execution);
+}
+
+Information Model::information(const ClusterSizes& sizes, const InformationOptions& options,
+                               const Execution& execution) const {
+  require(options.method != InformationMethod::observed,
+          "the observed information needs data: use observed_information");
+  require(options.tolerance.value_or(1) > 0, "tol must be positive; got ",
+          options.tolerance.value_or(1));
+  ClusterSizes informative;
+  informative.reserve(sizes.size());
+  for (const SizeClass& size : sizes) {
+    require_trials(size.trials);
+    require(size.clusters >= 0 && size.clusters < kInfinity,
+            "the number of clusters must be finite and not negative; got ", size.clusters);
+    if (size.trials > 0 && size.clusters > 0) informative.push_back(size);
+  }
+  require(!informative.empty(), "trials must hold at least one cluster that is not empty");
+  merge_equal_sizes(informative);
+  return kind_->information(*this, informative, options, execution);
+}
+
+Information Model::observed_information(const Counts& counts, const Execution& execution) const {
+  require(loglik(counts, execution) > -kInfinity, "the counts have probability 0 under the model");
+  const auto likelihood = kind_->likelihood(counts.table());
+  const Vector at = floored(parameters_);
+  Evaluation evaluation;
+  likelihood->evaluate(*layout_, at, evaluation, execution);
+  Curvature curvature;
+  // Each row adds at most one outer product for each further component.
+  const Index size = layout_->size();
+  const Index outers = counts.table().rows() * (components() - 1);
+  if (size <= std::clamp(outers, Index{64}, kMaxDenseParameters))
+    curvature.dense.resize(size, size);
+  observed_curvature(*likelihood, *layout_, at, evaluation, curvature, execution);
+  return {*this, std::move(curvature), InformationMethod::observed};
+}
+
+}  // namespace mixinfer

@@ -1,0 +1,131 @@
+#include "counts/model_kind.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "mixinfer/counts/fit.hpp"
+#include "numeric/elementary.hpp"
+#include "numeric/require.hpp"
+
+namespace mixinfer {
+namespace {
+
+// A term this small beside the complete-data information is lost to rounding anyway.
+constexpr double kNegligible = 1e-15;
+
+/// Scales `score` to root coordinates, and returns its squared length on the scale of `diagonal`.
+double to_root_coordinates(SparseVector& score, const Vector& roots, const Vector& diagonal) {
+  double length = 0;
+  for (Entry& entry : score) {
+    entry.value *= 2 * roots[entry.index];
+    length += entry.value * entry.value / std::max(diagonal[entry.index], kFloor);
+  }
+  return length;
+}
+
+}  // namespace
+
+// The covariance of the component scores under the memberships. Adding the components one at a
+// time, as in Welford's update, needs one outer product for each after the first, and no
+// subtraction of nearly equal terms.
+void Likelihood::subtract_missing_information(const Layout& layout, const Vector& parameters,
+                                              Curvature& out, const Execution& execution) const {
+  Matrix memberships = log_joint(layout, parameters, execution);
+  normalize_log_joint(memberships);
+  const ComponentScore score_of = component_score(layout, parameters);
+  const Vector roots = parameters.cwiseSqrt();
+  std::vector<Index> order(layout.components());
+  SparseVector score;
+  SparseVector mean;
+  SparseVector difference;
+  for (Index i = 0; i < table_.rows(); ++i) {
+    execution.checkpoint();
+    const auto share = memberships.row(i);
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::sort(order, [&](Index a, Index b) { return share[a] > share[b]; });
+    score_of(i, order[0], mean);
+    const double first_length = to_root_coordinates(mean, roots, out.diagonal);
+    double seen = share[order[0]];
+    for (const Index l : std::span(order).subspan(1)) {
+      if (share[l] == 0) break;
+      score_of(i, l, score);
+      const double length = to_root_coordinates(score, roots, out.diagonal);
+      const double part = share[l] / (seen + share[l]);
+      const double weight = table_.frequency[i] * seen * part;
+      if (weight * (length + first_length) < kNegligible) continue;
+      difference = mean;
+      for (Entry& entry : mean) entry.value *= 1 - part;
+      for (const Entry entry : score) {
+        difference.push_back({entry.index, -entry.value});
+        mean.push_back({entry.index, part * entry.value});
+      }
+      out.add_outer(-weight, difference);
+      seen += share[l];
+    }
+  }
+}
+
+Vector Likelihood::first_guess(const Layout& layout) const {
+  Vector guess = Vector::Ones(layout.size());
+  layout.probs(0).of(guess) = table_.column_totals / table_.column_totals.sum();
+  for (Index f = 1; f < layout.fields(); ++f) layout.block(f, 0).of(guess) << 0.05, 0.95;
+  return guess;
+}
+
+Vector ModelKind::component_mean(const Model& model, Index component, double trials) const {
+  return trials * model.probs().row(component);
+}
+
+Matrix ModelKind::component_covariance(const Model& model, Index component, double trials) const {
+  const Vector p = model.probs().row(component);
+  const double rho = model.rho()[component];
+  Matrix covariance = -p.lazyProduct(p.transpose());
+  covariance.diagonal() += p;
+  return trials * (1 + (trials - 1) * rho * rho) * covariance;
+}
+
+void require_components(const ModelKind& kind, Index components) {
+  require(components >= 1, "components must be at least 1; got ", components);
+  require<LimitExceeded>(components <= kMaxComponents, "components must be at most ",
+                         kMaxComponents, "; got ", components);
+  require(components == 1 || kind.is_mixture(), "components must be 1 for the ", kind.name(),
+          " model, which is not a mixture; got ", components);
+}
+
+Vector normalize_log_joint(Matrix& log_joint) {
+  const Index rows = log_joint.rows();
+  const Index components = log_joint.cols();
+  Vector log_sums(rows);
+  double* values = log_joint.data();
+  double* result = log_sums.data();
+  vectorized([&] {
+    for (Index i = 0; i < rows; ++i) {
+      double* row = values + i * components;
+      const double top = result[i] = *std::max_element(row, row + components);
+      for (Index l = 0; l < components; ++l) row[l] -= top;
+    }
+    MIXINFER_SIMD
+    for (Index at = 0; at < rows * components; ++at) values[at] = simd::exp(values[at]);
+    for (Index i = 0; i < rows; ++i) {
+      double* row = values + i * components;
+      const double sum = std::accumulate(row, row + components, 0.0);
+      for (Index l = 0; l < components; ++l) row[l] /= sum;
+      if (result[i] > -kInfinity) result[i] += simd::log(sum);
+    }
+  });
+  return log_sums;
+}
+
+void observed_curvature(const Likelihood& likelihood, const Layout& layout,
+                        const Vector& parameters, const Evaluation& at, Curvature& out,
+                        const Execution& execution) {
+  out.dense.setZero();
+  out.outers.clear();
+  likelihood.add_complete_information(layout, parameters, at, out, execution);
+  if (layout.components() > 1) {
+    likelihood.subtract_missing_information(layout, parameters, out, execution);
+  }
+}
+
+}  // namespace mixinfer
