@@ -1,0 +1,177 @@
+#include "means/profiler.hpp"
+
+#include <cmath>
+
+#include "numeric/require.hpp"
+
+namespace mixinfer {
+namespace {
+
+// All three are in units of log-likelihood.
+constexpr double kSolverTolerance = 1e-6;
+/// The most that one atom may gain from a finer grid.
+constexpr double kGridTolerance = 1e-4;
+/// From this near the wanted height, the tangent finishes the search with about its square as
+/// error.
+constexpr double kTangentReach = 5e-3;
+
+constexpr int kMostRounds = 200;
+/// How much stiffer a pull is than the profile, so that the mean lands near its target.
+constexpr double kStiffness = 30;
+
+}  // namespace
+
+Profiler::Profiler(RowLikelihood likelihood, double centre, double standard_error,
+                   const Execution& execution)
+    : execution_(execution),
+      likelihood_(std::move(likelihood)),
+      matrix_(likelihood_, starting_grid(likelihood_), execution),
+      origin_(centre),
+      standard_error_(standard_error),
+      solver_(matrix_, centre) {
+  settle({});
+  maximum_ = current();
+}
+
+ProfilePoint Profiler::current() const {
+  const auto [low, high] = likelihood_.support();
+  return {std::clamp(origin_ + solver_.mean(), low, high), solver_.loglik(), solver_.tilt(),
+          solver_.mixing()};
+}
+
+void Profiler::settle(const Pull& pull) {
+  do {
+    solver_.solve(pull, kSolverTolerance, execution_);
+  } while (refine_grid());
+}
+
+// A parabola through the slacks around an atom shows where it would rather be, and its bend bounds
+// what the atom could gain inside a cell.
+bool Profiler::refine_grid() {
+  // The parabola is rough, so cells this near its peak are suspects too.
+  constexpr double kMargin = 0.15;
+  std::vector<double> added;
+  Index next_cell = 0;
+  for (const auto& [column, weight] : solver_.atoms()) {
+    if (matrix_.size() < 3) break;
+    const Index middle = std::clamp<Index>(column, 1, matrix_.size() - 2);
+    const double span = matrix_[middle + 1].mean - matrix_[middle - 1].mean;
+    const auto place = [&](Index j) { return (matrix_[j].mean - matrix_[middle].mean) / span; };
+    const auto slope = [&](Index j) {
+      return (solver_.slack(j) - solver_.slack(middle)) / place(j);
+    };
+    const double bend = slope(middle - 1) - slope(middle + 1);
+    if (!(bend > 0)) continue;
+    const double peak = (place(middle - 1) + slope(middle - 1) / bend) / 2;
+    const Index last_cell = std::min(column, matrix_.size() - 2);
+    for (Index cell = std::max(column - 1, next_cell); cell <= last_cell; ++cell) {
+      const double share = place(cell + 1) - place(cell);
+      const double gain = weight * bend * share * share / 4;
+      const double start = matrix_[cell].mean;
+      const bool suspect = peak > place(cell) - kMargin && peak < place(cell + 1) + kMargin;
+      if (!suspect || gain < kGridTolerance || share * span < 1e-13 * std::abs(start)) continue;
+      const int parts = static_cast<int>(std::min(8.0, 1 + 1.3 * std::sqrt(gain / kGridTolerance)));
+      for (int part = 1; part < parts; ++part) added.push_back(start + share * span * part / parts);
+      next_cell = cell + 1;
+    }
+  }
+  if (added.empty()) return false;
+  const MixingDistribution mixing = solver_.mixing();
+  matrix_.insert(likelihood_, added, execution_);
+  solver_.restart_from(mixing);
+  return true;
+}
+
+double Profiler::loglik_of_point_mass(double mean) const {
+  const Rows& rows = likelihood_.rows();
+  Vector kernels(rows.padded_size());
+  Vector constants(rows.padded_size());
+  likelihood_.family().kernels(rows.span(), mean, kernels.data());
+  likelihood_.family().constants(rows.span(), constants.data());
+  return rows.counts().head(rows.size()).dot((kernels + constants).head(rows.size()));
+}
+
+// Newton's method in the distance from the maximum, on a power law fitted to the last point: the
+// fall is quadratic near the maximum and linear once weight moves to the edge of the support.
+Profiler::End Profiler::end(double side, double drop) {
+  const double edge = side > 0 ? likelihood_.support().high : likelihood_.support().low;
+  const double edge_loglik = loglik_of_point_mass(edge);
+  if (maximum_.loglik - edge_loglik <= drop) {
+    return {edge, {edge, edge_loglik, 0, {Vector::Constant(1, edge), Vector::Ones(1)}}};
+  }
+  solver_.restart_from(maximum_.mixing);
+  const double centre = solver_.mean();
+  const double room = side * (edge - origin_ - centre);
+  const double unseen_share = -std::expm1(-drop / matrix_.counts().sum());
+  // Weight unseen_share can always move to the edge, so the end lies at least that far out.
+  Interval bracket{unseen_share * room, room};
+  double distance = std::max(std::sqrt(2 * drop) * standard_error_, bracket.low);
+  if (distance >= room) distance = (bracket.low + room) / 2;
+  double tilt = drop / distance * (distance > bracket.low ? 2 : 1);
+  double power = 2;
+  double tolerance = drop / 4;
+  for (int round = 0; round < kMostRounds; ++round) {
+    const Pull pull{side * tilt, centre + side * distance, kStiffness * power * tilt / distance};
+    solver_.solve(pull, tolerance, execution_);
+    double fall = maximum_.loglik - solver_.loglik();
+    const bool near = std::abs(fall - drop) < 20 * kTangentReach;
+    if (near || tolerance == kSolverTolerance) {
+      settle(pull);
+      fall = maximum_.loglik - solver_.loglik();
+    }
+    const double reached = side * (solver_.mean() - centre);
+    const double slope = side * solver_.tilt();
+    if (std::abs(fall - drop) < kTangentReach * std::min(1.0, drop) && slope > 0) {
+      const double last = std::min(room, reached + (drop - fall) / slope);
+      return {origin_ + (centre + side * last), current()};
+    }
+    if (fall < drop) {
+      bracket.low = std::max(bracket.low, reached);
+    } else if (fall - solver_.gap() > drop) {
+      bracket.high = std::min(bracket.high, reached);
+    }
+    if (bracket.high - bracket.low <= 1e-7 * bracket.high) {
+      return {origin_ + (centre + side * bracket.high), current()};
+    }
+    tolerance = std::max(kSolverTolerance, std::min(tolerance, std::abs(fall - drop)) / 4);
+    if (reached > 0 && slope > 0 && fall > 1e-4 * drop) {
+      power = std::clamp(slope * reached / fall, 1.0, 1e9);
+      distance = reached * std::pow(drop / fall, 1 / power);
+      tilt = power * drop / distance;
+    } else {
+      distance = reached > distance / 2 ? 4 * distance : distance;
+      tilt = std::max(2 * slope, drop / distance);
+    }
+    if (!(distance >= bracket.low && distance < bracket.high)) {
+      distance = distance < bracket.low ? bracket.low : 0.2 * bracket.low + 0.8 * bracket.high;
+    }
+  }
+  throw NotConverged("the search for an end of the interval did not converge");
+}
+
+double Profiler::at(double mean) {
+  const auto [low, high] = likelihood_.support();
+  if (mean < low || mean > high) return -kInfinity;
+  if (mean == low || mean == high) return loglik_of_point_mass(mean);
+  const double target = mean - origin_;
+  const double scale = std::min(
+      {std::max(standard_error_, std::abs(mean - maximum_.mean)), mean - low, high - mean});
+  Pull pull{solver_.tilt(), target, kStiffness / (scale * scale)};
+  for (int round = 0; round < kMostRounds; ++round, pull.stiffness *= 4) {
+    settle(pull);
+    const double miss = target - solver_.mean();
+    if (pull.stiffness * miss * miss < kGridTolerance && std::abs(miss) < 1e-3 * scale) {
+      return std::min(maximum_.loglik, solver_.loglik() - solver_.tilt() * miss);
+    }
+    pull.tilt = solver_.tilt();
+  }
+  throw NotConverged(text("the profile likelihood did not converge at the mean ", mean));
+}
+
+ProfilePoint Profiler::tilted(double tilt) {
+  solver_.restart_from(maximum_.mixing);
+  solver_.solve({.tilt = tilt}, 0, execution_);
+  return current();
+}
+
+}  // namespace mixinfer

@@ -1,0 +1,174 @@
+#include "means/simplex_program.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace mixinfer {
+namespace {
+
+/// Neighbouring columns of a likelihood are nearly equal, so H is nearly singular.
+constexpr double kRidge = 1e-13;
+/// Variables further apart than this hardly affect which of them reaches zero first.
+constexpr Index kNeighbourhood = 10;
+
+}  // namespace
+
+void SimplexProgram::clear() {
+  variables_.clear();
+  starts_.clear();
+  hessian_.clear();
+}
+
+double* SimplexProgram::add(const Variable& variable) {
+  const auto start = static_cast<Index>(hessian_.size());
+  starts_.push_back(start - variable.first);
+  variables_.push_back(variable);
+  hessian_.resize(start + size() - variable.first);
+  return &hessian_[start];
+}
+
+const std::vector<double>& SimplexProgram::solve(double stiffness, const Execution& execution) {
+  factor_.resize(hessian_.size());
+  sides_.resize(size());
+  step_.resize(size());
+  face_gradient_.resize(size());
+  ratios_.resize(size());
+  descend(stiffness, kNeighbourhood, execution);
+  double slope = 0;
+  for (Index i = 0; i < size(); ++i) slope += variables_[i].gradient * step_[i];
+  // Fixing one variable at a time is slower, but sure to ascend.
+  if (!(slope > 0) && size() > kNeighbourhood) descend(stiffness, size(), execution);
+  return step_;
+}
+
+void SimplexProgram::descend(double stiffness, Index neighbourhood, const Execution& execution) {
+  fixed_.assign(size(), 0);
+  feasible_.assign(size(), 0);
+  for (Index changed = 0; changed < size(); changed = fix_blockers(neighbourhood)) {
+    factor_from(changed, execution);
+    solve_face(stiffness);
+  }
+}
+
+// Cholesky's method by rows. The diagonal holds reciprocals, and 0 for a fixed variable.
+void SimplexProgram::factor_from(Index start, const Execution& execution) {
+  for (Index i = start; i < size(); ++i) {
+    if (i % 64 == 63) execution.checkpoint();
+    const Index first = variables_[i].first;
+    const double* source = hessian_.data() + starts_[i];
+    double* row = factor_.data() + starts_[i];
+    if (fixed_[i] != 0) {
+      std::fill(row + first, row + i + 1, 0);
+      continue;
+    }
+    double pivot = source[i];
+    for (Index j = first; j < i; ++j) {
+      const double* above = factor_.data() + starts_[j];
+      double value = source[j];
+      if (fixed_[j] == 0) {
+        for (Index k = std::max(first, variables_[j].first); k < j; ++k) value -= row[k] * above[k];
+      }
+      row[j] = value * above[j];
+      pivot -= row[j] * row[j];
+    }
+    row[i] = 1 / std::sqrt(std::abs(pivot) + kRidge * source[i]);
+  }
+}
+
+// Applies the inverse of H to each side in place, and returns their sums.
+SimplexProgram::Sides SimplexProgram::substitute() {
+  for (Index i = 0; i < size(); ++i) {
+    const double* row = factor_.data() + starts_[i];
+    Sides value = sides_[i];
+    for (Index j = variables_[i].first; j < i; ++j) value -= row[j] * sides_[j];
+    sides_[i] = value * row[i];
+  }
+  Sides totals = Sides::Zero();
+  for (Index i = size() - 1; i >= 0; --i) {
+    const double* row = factor_.data() + starts_[i];
+    const Sides value = sides_[i] *= row[i];
+    for (Index j = variables_[i].first; j < i; ++j) sides_[j] -= row[j] * value;
+    totals += value;
+  }
+  return totals;
+}
+
+// The gradient once the fixed variables have gone to zero.
+void SimplexProgram::update_face_gradient() {
+  for (Index i = 0; i < size(); ++i) face_gradient_[i] = variables_[i].gradient;
+  for (Index i = 0; i < size(); ++i) {
+    if (fixed_[i] == 0 || variables_[i].weight == 0) continue;
+    const double weight = variables_[i].weight;
+    for (Index j = variables_[i].first; j < i; ++j) {
+      face_gradient_[j] += hessian_[starts_[i] + j] * weight;
+    }
+    for (Index j = i + 1; j < size() && variables_[j].first <= i; ++j) {
+      face_gradient_[j] += hessian_[starts_[j] + i] * weight;
+    }
+  }
+}
+
+// The maximum with the fixed variables at zero and the rest unbounded. The constraint on the sum
+// and the pull each bring a multiplier. Where H is singular the solutions are huge and cancel, so
+// the solve is repeated with the multipliers found so far taken out of its right sides.
+void SimplexProgram::solve_face(double stiffness) {
+  enum Side { kGradient, kOnes, kOffset };
+  update_face_gradient();
+  double freed = 0;
+  for (Index i = 0; i < size(); ++i) freed += fixed_[i] != 0 ? variables_[i].weight : 0;
+  double level = 0;
+  double force = 0;
+  double centre = 0;
+  for (int pass = 0; pass < 4; ++pass) {
+    for (Index i = 0; i < size(); ++i) {
+      const double offset = variables_[i].offset;
+      sides_[i] = Sides(face_gradient_[i] - level - force * offset, 1, offset - centre, 0);
+    }
+    const Sides totals = substitute();
+    const Sides excess = Sides(totals[kGradient] - freed, 0, totals[kOffset], 0) / totals[kOnes];
+    double cancelled = 0;
+    double shift = 0;
+    double compliance = 0;
+    for (Index i = 0; i < size(); ++i) {
+      cancelled += std::abs(sides_[i][kGradient]);
+      sides_[i] -= sides_[i][kOnes] * excess;
+      step_[i] = fixed_[i] != 0 ? -variables_[i].weight : sides_[i][kGradient];
+      shift += variables_[i].offset * step_[i];
+      compliance += variables_[i].offset * sides_[i][kOffset];
+    }
+    const double more = (stiffness * shift - force) / (1 + stiffness * std::abs(compliance));
+    double length = 0;
+    for (Index i = 0; i < size(); ++i) length += std::abs(step_[i] -= more * sides_[i][kOffset]);
+    if (cancelled < 1e4 * length) return;
+    centre += excess[kOffset];
+    level += excess[kGradient] - more * centre;
+    force += more;
+  }
+}
+
+// Moves towards the step until a weight vanishes, and fixes at zero each variable that would
+// vanish first among its neighbours. Returns the first one fixed, or size() if the step is
+// feasible.
+Index SimplexProgram::fix_blockers(Index neighbourhood) {
+  double least = kInfinity;
+  for (Index i = 0; i < size(); ++i) {
+    const double room = std::max(0.0, variables_[i].weight + feasible_[i]);
+    const double end = variables_[i].weight + step_[i];
+    ratios_[i] = fixed_[i] == 0 && end < 0 ? room / (room - end) : kInfinity;
+    least = std::min(least, ratios_[i]);
+  }
+  if (least == kInfinity) return size();
+  Index changed = size();
+  for (Index i = 0; i < size(); ++i) {
+    feasible_[i] += least * (step_[i] - feasible_[i]);
+    if (ratios_[i] == kInfinity) continue;
+    const auto near = ratios_.begin() + std::max<Index>(0, i - neighbourhood);
+    const auto far = ratios_.begin() + std::min(size(), i + neighbourhood + 1);
+    if (ratios_[i] > *std::min_element(near, far)) continue;
+    fixed_[i] = 1;
+    changed = std::min(changed, i);
+  }
+  return changed;
+}
+
+}  // namespace mixinfer

@@ -1,0 +1,52 @@
+"""Conversion of the plain arguments that this package's functions share."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from mixinfer._core import InvalidInput
+from mixinfer._values import Floats, floats
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
+
+def real(value: Any, name: str) -> float:
+    try:
+        if np.ndim(value) == 0:
+            return float(value)
+    except (TypeError, ValueError):
+        pass
+    raise InvalidInput(f"{name} must be one number; got {value!r}")
+
+
+def column(values: ArrayLike, name: str) -> Floats:
+    """A vector of floats, from a one-column table too. A masked entry becomes NaN."""
+    if isinstance(values, np.ma.MaskedArray):
+        values = np.where(values.mask, np.nan, values.data)
+    if getattr(values, "shape", ())[1:] == (1,):
+        values = np.asarray(values)[:, 0]
+    return floats(values, name)
+
+
+def pair(value: Any, name: str) -> tuple[float, float]:
+    ends = floats(value, name)
+    if ends.size != 2:
+        raise InvalidInput(f"{name} must be a pair (low, high); got {value!r}")
+    return float(ends[0]), float(ends[1])
+
+
+def elementwise(function: Callable[[Floats], Floats], values: ArrayLike, name: str) -> Floats:
+    """Applies a function of vectors to a number or to an array of any shape."""
+    flat = floats(np.ravel(values), name)
+    result: Floats = function(flat).reshape(np.shape(values))[()]
+    return result
+
+
+def fields(source: object, *names: str) -> dict[str, Any]:
+    """Copies of the named attributes of one of the core's results."""
+    values = {name: getattr(source, name) for name in names}
+    return {name: v.copy() if isinstance(v, np.ndarray) else v for name, v in values.items()}
