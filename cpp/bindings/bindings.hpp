@@ -18,6 +18,9 @@ namespace pybind11::detail {
 
 /// A named enum is a string in Python.
 template <mixinfer::NamedEnum Enum>
+struct type_caster_enum_type_enabled<Enum> : std::false_type {};
+
+template <mixinfer::NamedEnum Enum>
 struct type_caster<Enum> {
   PYBIND11_TYPE_CASTER(Enum, const_name("str"));
 
@@ -77,6 +80,10 @@ py::class_<Options> bind_options(py::module_& module, const char* name) {
 
 void bind_numeric(py::module_& module);
 void bind_counts(py::module_& module);
+void bind_information(py::module_& module);
+void bind_fit(py::module_& module);
+void bind_questions(py::module_& module);
+void bind_intervals(py::module_& module);
 void bind_means(py::module_& module);
 void bind_study(py::module_& module);
 

@@ -95,3 +95,7 @@ def floats(value: ArrayLike, name: str, dimensions: int = 1) -> Floats:
     if array.ndim != dimensions:
         raise InvalidInput(f"{name} must have {dimensions} dimension(s); got shape {array.shape}")
     return array
+
+
+def seed_of(seed: Any) -> int:
+    return whole_number(seed, "seed", 0, 2**64 - 1)

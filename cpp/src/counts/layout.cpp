@@ -18,6 +18,14 @@ Layout::Layout(std::span<const Field> fields, Index components, Index categories
   blocks_.push_back({{"weights", FieldKind::weight}, -1, offset, components});
 }
 
+Matrix Layout::field(Index field, const VectorView& values) const {
+  require(values.size() == size(), "expected ", size(), " values; got ", values.size());
+  if (field == fields()) return weights().of(values);
+  const Block& first = block(field, 0);
+  return Matrix::Map(values.data() + first.offset, components(), first.size)
+      .leftCols(first.field.kind == FieldKind::categories ? first.size : 1);
+}
+
 Vector Layout::theta(const VectorView& parameters) const {
   Vector theta(theta_size());
   Index at = 0;

@@ -164,6 +164,16 @@ Model model_from_fields(const ModelKind& kind, std::span<const Matrix> fields,
 
 std::string_view Model::name() const { return kind_->name(); }
 
+Vector Model::natural_parameters() const {
+  Vector natural = parameters_;
+  for (const Block& block : layout_->blocks()) {
+    if (block.field.kind != FieldKind::root) continue;
+    const double root = std::sqrt(parameters_[block.offset]);
+    block.of(natural) << root, 1 - root;
+  }
+  return natural;
+}
+
 Vector Model::rho() const {
   Vector rho = Vector::Zero(components());
   for (const Block& block : layout_->blocks()) {
@@ -309,18 +319,7 @@ Information Model::information(const ClusterSizes& sizes, const InformationOptio
 
 Information Model::observed_information(const Counts& counts, const Execution& execution) const {
   require(loglik(counts, execution) > -kInfinity, "the counts have probability 0 under the model");
-  const auto likelihood = kind_->likelihood(counts.table());
-  const Vector at = floored(parameters_);
-  Evaluation evaluation;
-  likelihood->evaluate(*layout_, at, evaluation, execution);
-  Curvature curvature;
-  // Each row adds at most one outer product for each further component.
-  const Index size = layout_->size();
-  const Index outers = counts.table().rows() * (components() - 1);
-  if (size <= std::clamp(outers, Index{64}, kMaxDenseParameters))
-    curvature.dense.resize(size, size);
-  observed_curvature(*likelihood, *layout_, at, evaluation, curvature, execution);
-  return {*this, std::move(curvature), InformationMethod::observed};
+  return mixinfer::observed_information(*this, *kind_->likelihood(counts.table()), execution);
 }
 
 }  // namespace mixinfer

@@ -128,4 +128,20 @@ void observed_curvature(const Likelihood& likelihood, const Layout& layout,
   }
 }
 
+Information observed_information(const Model& model, const Likelihood& likelihood,
+                                 const Execution& execution) {
+  const Layout& layout = model.layout();
+  const Vector parameters = floored(model.parameters());
+  Evaluation evaluation;
+  likelihood.evaluate(layout, parameters, evaluation, execution);
+  Curvature curvature;
+  // Each row adds at most one outer product for each further component.
+  const Index outers = likelihood.table().rows() * (layout.components() - 1);
+  if (layout.size() <= std::clamp(outers, Index{64}, kMaxDenseParameters)) {
+    curvature.dense.resize(layout.size(), layout.size());
+  }
+  observed_curvature(likelihood, layout, parameters, evaluation, curvature, execution);
+  return {model, std::move(curvature), InformationMethod::observed};
+}
+
 }  // namespace mixinfer

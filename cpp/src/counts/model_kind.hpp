@@ -128,4 +128,7 @@ void observed_curvature(const Likelihood& likelihood, const Layout& layout,
                         const Vector& parameters, const Evaluation& at, Curvature& out,
                         const Execution& execution);
 
+Information observed_information(const Model& model, const Likelihood& likelihood,
+                                 const Execution& execution);
+
 }  // namespace mixinfer

@@ -66,6 +66,10 @@ struct Fit {
                           const Execution& execution = {}) const;
 };
 
+/// The standard error of each entry of `Model::parameters()`, but of rho where that holds rho^2.
+/// A parameter on the boundary has none, and gets NaN.
+Vector standard_errors(const Information& information, const Execution& execution = {});
+
 /// Throws `NotConverged` rather than return an unconverged fit, unless `options` names a method.
 Fit fit(const ModelKind& kind, const Counts& counts, const FitOptions& options = {},
         const Execution& execution = {});

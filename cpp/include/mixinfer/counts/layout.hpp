@@ -63,6 +63,10 @@ class Layout {
   const Block& probs(Index component) const { return blocks_[component]; }
   const Block& weights() const { return blocks_.back(); }
 
+  /// One field of any vector in this layout, with a row for each component and one column for a
+  /// single number. Field number `fields()` is the weights.
+  Matrix field(Index field, const VectorView& values) const;
+
   Vector theta(const VectorView& parameters) const;
   /// The derivatives in theta of a function with this gradient in the parameters.
   Vector theta_gradient(const VectorView& parameters, const VectorView& gradient) const;

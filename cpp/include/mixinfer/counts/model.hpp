@@ -61,6 +61,8 @@ class Model {
   Index categories() const { return layout_->categories(); }
 
   const Vector& parameters() const { return parameters_; }
+  /// The same, but with rho in place of rho^2.
+  Vector natural_parameters() const;
   Vector theta() const { return layout_->theta(parameters_); }
   /// A row for each component.
   Eigen::Map<const Matrix> probs() const {

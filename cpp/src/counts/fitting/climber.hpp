@@ -1,0 +1,45 @@
+#pragma once
+
+#include <vector>
+
+#include "counts/fitting/curvature_model.hpp"
+
+namespace mixinfer {
+
+struct Goal {
+  double tolerance = 1e-10;
+  Index max_iterations = 100'000;
+  /// EM comes first for at most this many steps, since it tolerates a poor start.
+  Index em_steps = 3;
+  /// The climb gives up once it is plainly too slow to pass this log-likelihood.
+  double rival = -kInfinity;
+};
+
+/// Climbs to a local maximum. One climber serves many climbs, and allocates during the first.
+class Climber {
+ public:
+  /// Returns whether it converged. The blocks of `start` need not sum to 1.
+  bool climb(const Surface& surface, const VectorView& start, const Goal& goal);
+
+  /// Where the last climb ended.
+  const Point& point() const { return point_; }
+  /// The log-likelihood at its start and after each step.
+  const std::vector<double>& trace() const { return trace_; }
+  Index evaluations() const { return evaluations_; }
+
+ private:
+  bool take_em_step(const Surface& surface);
+  bool search_line(const Surface& surface, double gain);
+  bool is_outrun_by(double rival) const;
+  void try_step(const Surface& surface, double length, Point& trial);
+
+  Point point_;
+  Point trial_;
+  Point further_;
+  Vector step_;
+  CurvatureModel curvature_;
+  std::vector<double> trace_;
+  Index evaluations_ = 0;
+};
+
+}  // namespace mixinfer

@@ -1,0 +1,136 @@
+#include "counts/fitting/starts.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "numeric/elementary.hpp"
+
+namespace mixinfer {
+namespace {
+
+void draw_toward_row(const Table& table, Index row, double share, Eigen::Ref<Vector> probs) {
+  probs *= 1 - share;
+  for (const Cell cell : table.row(row))
+    probs[cell.column] += share * cell.count / table.total[row];
+}
+
+/// The log-likelihood of a row under its own proportions, without the coefficient.
+double saturated_loglik(const Table& table, Index row) {
+  double sum = -table.total[row] * simd::log(table.total[row]);
+  for (const Cell cell : table.row(row)) {
+    if (cell.count > 1) sum += cell.count * simd::log(cell.count);
+  }
+  return sum;
+}
+
+}  // namespace
+
+Vector copies_of(const Layout& layout, const Vector& single) {
+  Vector parameters = Vector::Constant(layout.size(), 1 / static_cast<double>(layout.components()));
+  Index offset = 0;
+  for (Index f = 0; f < layout.fields(); ++f) {
+    const Index size = layout.block(f, 0).size;
+    for (Index l = 0; l < layout.components(); ++l) {
+      layout.block(f, l).of(parameters) = single.segment(offset, size);
+    }
+    offset += size;
+  }
+  return parameters;
+}
+
+Vector random_start(const Surface& surface, const Vector& copies, const AliasTable& any_row,
+                    Rng& rng) {
+  const Layout& layout = surface.layout;
+  Vector parameters = copies;
+  const double share = 0.1 + 0.8 * rng.uniform();
+  for (Index l = 0; l < layout.components(); ++l) {
+    // Unequal shares keep apart two components that drew the same row.
+    draw_toward_row(surface.likelihood.table(), any_row(rng), share * (0.9 + 0.2 * rng.uniform()),
+                    layout.probs(l).of(parameters));
+  }
+  return parameters;
+}
+
+void merge_components(const Layout& layout, Index from, Index into, Vector& parameters) {
+  auto weights = layout.weights().of(parameters);
+  const double share = weights[from] / std::max(weights[from] + weights[into], kFloor);
+  for (Index f = 0; f < layout.fields(); ++f) {
+    auto kept = layout.block(f, into).of(parameters);
+    kept += share * (layout.block(f, from).of(parameters) - kept);
+    layout.block(f, from).of(parameters) = kept;
+  }
+  weights[into] += weights[from];
+  weights[from] = 0;
+}
+
+std::vector<Merger> mergers_by_cost(const Layout& layout, const Vector& parameters) {
+  const Vector roots = parameters.cwiseSqrt();
+  const auto weights = layout.weights().of(parameters);
+  std::vector<Merger> mergers;
+  for (Index a = 0; a < layout.components(); ++a) {
+    for (Index b = 0; b < a; ++b) {
+      double distance = 0;
+      for (Index f = 0; f < layout.fields(); ++f) {
+        distance += (layout.block(f, a).of(roots) - layout.block(f, b).of(roots)).squaredNorm();
+      }
+      const double cost = 2 * distance / (1 / weights[a] + 1 / weights[b]);
+      mergers.push_back(weights[a] <= weights[b] ? Merger{cost, a, b} : Merger{cost, b, a});
+    }
+  }
+  std::ranges::stable_sort(mergers, {}, &Merger::cost);
+  return mergers;
+}
+
+Neighbourhood::Neighbourhood(const Surface& surface, const Vector& parameters)
+    : table_(surface.likelihood.table()),
+      layout_(surface.layout),
+      parameters_(parameters),
+      mergers_(mergers_by_cost(layout_, parameters)),
+      owners_(table_.rows()) {
+  Matrix memberships = surface.likelihood.log_joint(layout_, parameters, surface.execution);
+  Vector misfit = -normalize_log_joint(memberships);
+  for (Index i = 0; i < table_.rows(); ++i) {
+    memberships.row(i).maxCoeff(&owners_[i]);
+    misfit[i] = std::max(misfit[i] + saturated_loglik(table_, i), kEpsilon);
+  }
+  const auto frequency = Vector::Map(table_.frequency.data(), table_.rows()).array();
+  row_choices_.emplace_back((frequency * misfit.array()).matrix());
+  // Frequency times this is the gain in the direction of a component that fits the row alone.
+  const Vector worst = (misfit.array() - misfit.maxCoeff()).exp();
+  row_choices_.emplace_back((frequency * worst.array().sqrt().sqrt()).matrix());
+}
+
+Vector Neighbourhood::draw(Rng& rng) const {
+  Vector parameters = parameters_;
+  // Squaring a uniform variate favours the cheap mergers and rules none out.
+  const double rank = std::pow(rng.uniform(), 2);
+  const Merger merger =
+      mergers_[static_cast<Index>(std::pow(static_cast<double>(mergers_.size()) + 1, rank) - 1)];
+  const Index freed = merger.lighter;
+  merge_components(layout_, freed, merger.heavier, parameters);
+
+  const bool for_outlier = rng.uniform() < 0.3;
+  const Index row = row_choices_[for_outlier ? 1 : 0](rng);
+  const Index parent = owners_[row] == freed ? merger.heavier : owners_[row];
+  for (Index f = 0; f < layout_.fields(); ++f) {
+    layout_.block(f, freed).of(parameters) = layout_.block(f, parent).of(parameters);
+  }
+  auto weights = layout_.weights().of(parameters);
+  const double share = for_outlier ? 0.5 + 0.49 * rng.uniform() : 0.1 + 0.6 * rng.uniform();
+  draw_toward_row(table_, row, share, layout_.probs(freed).of(parameters));
+  weights[freed] = for_outlier
+                       ? std::min(weights[parent] / 2, table_.frequency[row] / table_.clusters)
+                       : weights[parent] / 2;
+  weights[parent] -= weights[freed];
+
+  // A probability of 0 would bar for good the rows that should move.
+  constexpr double kSmoothing = 0.02;
+  const Vector pooled = table_.column_totals / table_.column_totals.sum();
+  for (Index l = 0; l < layout_.components(); ++l) {
+    auto probs = layout_.probs(l).of(parameters);
+    probs = probs.cwiseMax(kSmoothing * pooled);
+  }
+  return parameters;
+}
+
+}  // namespace mixinfer

@@ -1,0 +1,3 @@
+"""Models with more spread than a multinomial."""
+
+__all__: list[str] = []

@@ -1,0 +1,270 @@
+"""The table of counts."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from mixinfer import _core
+from mixinfer._core import InvalidInput
+from mixinfer._execution import Running
+from mixinfer._values import Floats, Integers, Value, floats
+from mixinfer.counts.frames import frame_values, is_frame
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
+Names = tuple[str, ...]
+
+
+@dataclass(frozen=True, eq=False, init=False, repr=False)
+class Counts(Value):
+    """A row for each cluster and a column for each category.
+
+    `values` is an array, a list, a pandas or Polars frame, or a SciPy sparse matrix. `frequencies`
+    says how often each row occurred. `categories` and `labels` name the columns and the rows, and
+    `source` says where they came from, for summaries.
+    """
+
+    categories: Names | None
+    labels: Names | None
+    source: str | None
+    _handle: _core.Counts = field(repr=False)
+
+    def __init__(
+        self,
+        values: Any,
+        frequencies: ArrayLike | None = None,
+        *,
+        categories: Iterable[object] | None = None,
+        labels: Iterable[object] | None = None,
+        source: str | None = None,
+    ) -> None:
+        if is_frame(values):
+            values, own_categories, own_labels = frame_values(values)
+            categories = own_categories if categories is None else categories
+            labels = own_labels if labels is None else labels
+        columns, rows = as_names(categories), as_names(labels)
+        try:
+            handle = _convert(values, _frequencies(frequencies))
+        except _core.InvalidCell as error:
+            row, column, problem = error.args
+            place = f"row {_place(row, rows)}, column {_place(column, columns)}"
+            raise InvalidInput(f"{place}: {problem}") from None
+        self._adopt(handle, columns, rows, source)
+
+    @classmethod
+    def from_successes(
+        cls,
+        successes: ArrayLike,
+        trials: ArrayLike,
+        frequencies: ArrayLike | None = None,
+        *,
+        labels: Iterable[object] | None = None,
+        source: str | None = None,
+    ) -> Counts:
+        """Two columns, successes and failures. `trials` may be one number for all rows."""
+        won = floats(successes, "successes")
+        tried = floats(np.full(len(won), trials) if np.ndim(trials) == 0 else trials, "trials")
+        handle = _core.Counts.from_successes(won, tried, _frequencies(frequencies))
+        return cls._wrap(handle, ("successes", "failures"), as_names(labels), source)
+
+    @classmethod
+    def _wrap(
+        cls,
+        handle: _core.Counts,
+        categories: Names | None = None,
+        labels: Names | None = None,
+        source: str | None = None,
+    ) -> Counts:
+        counts = cls.__new__(cls)
+        counts._adopt(handle, categories, labels, source)
+        return counts
+
+    def _adopt(
+        self,
+        handle: _core.Counts,
+        categories: Names | None,
+        labels: Names | None,
+        source: str | None,
+    ) -> None:
+        check_categories(categories, handle.categories())
+        if labels is not None and len(labels) != handle.rows():
+            raise InvalidInput(f"labels has {len(labels)} names for {handle.rows()} rows")
+        self.__dict__.update(_handle=handle, categories=categories, labels=labels, source=source)
+
+    def __getstate__(self) -> dict[str, Any]:
+        values, columns, starts = self._handle.to_sparse()
+        return {
+            "width": self.shape[1],
+            "row_starts": starts,
+            "columns": columns.astype(np.uint32),
+            "values": values.astype(np.uint32),
+            "frequencies": self.frequencies,
+            "categories": self.categories,
+            "labels": self.labels,
+            "source": self.source,
+        }
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        parts = (
+            state[name] for name in ("width", "row_starts", "columns", "values", "frequencies")
+        )
+        handle = _from_sparse(*parts)
+        self._adopt(handle, state["categories"], state["labels"], state["source"])
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self._handle.rows(), self._handle.categories()
+
+    @property
+    def values(self) -> Integers:
+        """The table as a new dense array."""
+        return self._handle.to_dense()
+
+    @property
+    def frequencies(self) -> Floats:
+        return self._handle.frequencies()
+
+    @property
+    def trials(self) -> Integers:
+        """The total of each row."""
+        return self._handle.row_totals()
+
+    @property
+    def column_totals(self) -> Floats:
+        """Weighted by frequency."""
+        return self._handle.column_totals()
+
+    @property
+    def n_clusters(self) -> float:
+        """The sum of the frequencies of the rows that are not all zero."""
+        return self._handle.clusters()
+
+    def to_sparse(self) -> Any:
+        """The table as a SciPy CSR array."""
+        from scipy.sparse import csr_array
+
+        return csr_array(self._handle.to_sparse(), shape=self.shape).astype(np.int64)
+
+    def with_frequencies(self, frequencies: ArrayLike) -> Counts:
+        """The same rows with other frequencies; 0 leaves a row out of every fit."""
+        handle = self._handle.with_frequencies(_frequencies(frequencies))
+        return self._wrap(handle, self.categories, self.labels, self.source)
+
+    def matched_to(self, categories: Names | None) -> Counts:
+        """With its columns in the order of `categories`, where both sides have names."""
+        if categories is None or self.categories is None or self.categories == categories:
+            return self
+        known = set(categories)
+        place = {name: j for j, name in enumerate(self.categories)}
+        if unknown := [name for name in self.categories if name not in known]:
+            raise InvalidInput(f"the model has no category {_listed(unknown)}")
+        if missing := [name for name in categories if name not in place]:
+            raise InvalidInput(f"the data lack the model's category {_listed(missing)}")
+        ordered = self.to_sparse()[:, [place[name] for name in categories]]
+        return Counts(
+            ordered, self.frequencies, categories=categories, labels=self.labels, source=self.source
+        )
+
+    def describe(self) -> str:
+        """What the table holds, in a phrase."""
+        rows, columns = self.shape
+        least, most = self._handle.size_range()
+        trials = f"{least:,}" if least == most else f"{least:,} to {most:,}"
+        text = f"{self.n_clusters:,.10g} clusters of {trials} trials in {columns:,} categories"
+        return text if self.n_clusters == rows else f"{text}, from {rows:,} rows"
+
+    def __len__(self) -> int:
+        return self.shape[0]
+
+    def __repr__(self) -> str:
+        return f"<Counts: {self.describe()}>"
+
+
+def as_counts(values: Any) -> Counts:
+    return values if isinstance(values, Counts) else Counts(values)
+
+
+def as_names(names: Iterable[object] | None) -> Names | None:
+    return None if names is None else tuple(map(str, names))
+
+
+def check_categories(categories: Names | None, columns: int) -> None:
+    if categories is None:
+        return
+    if len(categories) != columns:
+        raise InvalidInput(f"categories has {len(categories)} names for {columns} columns")
+    if repeated := [name for name, times in Counter(categories).items() if times > 1]:
+        raise InvalidInput(f"more than one column is called {_listed(repeated)}")
+
+
+def _listed(names: list[str]) -> str:
+    more = f" (and {len(names) - 5} more)" if len(names) > 5 else ""
+    return ", ".join(map(repr, names[:5])) + more
+
+
+def _place(index: int, names: Names | None) -> str:
+    named = names is not None and index < len(names) and names[index] != str(index)
+    return f"{index} ({names[index]!r})" if names and named else str(index)
+
+
+def _frequencies(frequencies: ArrayLike | None) -> Floats:
+    if frequencies is None:
+        return np.empty(0)
+    if np.size(frequencies) == 0:
+        raise InvalidInput("frequencies is empty")
+    return floats(frequencies, "frequencies")
+
+
+def _from_sparse(*parts: Any) -> _core.Counts:
+    width, starts, columns, values, frequencies = parts
+    with Running() as execution:
+        return _core.Counts.from_sparse(width, starts, columns, values, frequencies, execution)
+
+
+def _convert(values: Any, frequencies: Floats) -> _core.Counts:
+    if hasattr(values, "tocsr") and values.ndim == 2:
+        rows = values.tocsr()
+        if not rows.has_canonical_format:
+            rows = rows.copy()
+            rows.sum_duplicates()
+        return _from_sparse(rows.shape[1], rows.indptr, rows.indices, rows.data, frequencies)
+
+    array = _as_array(values)
+    with Running() as execution:
+        if array.dtype.kind in "ib":
+            whole = np.ascontiguousarray(array, np.int64)
+            return _core.Counts.from_integers(whole, frequencies, execution)
+        real = np.ascontiguousarray(array, np.float64)
+        return _core.Counts.from_reals(real, frequencies, execution)
+
+
+def _as_array(values: Any) -> Any:
+    """`values` as a table of numbers, or an error that names the row or cell in the way."""
+    if hasattr(values, "mask") and isinstance(values, np.ndarray):
+        values = np.ma.filled(values.astype(float), np.nan)
+    try:
+        array = np.asarray(values)
+    except ValueError:
+        sizes = [np.size(row) for row in values]
+        row = next((i for i, size in enumerate(sizes) if size != sizes[0]), 0)
+        raise InvalidInput(f"row {row} has {sizes[row]} cells but row 0 has {sizes[0]}") from None
+    if array.ndim != 2:
+        raise InvalidInput(
+            "counts must be a table with a row for each cluster and a column for each category; "
+            f"got shape {array.shape}. For successes out of trials, use Counts.from_successes"
+        )
+    if array.dtype.kind in "biuf":
+        return array
+    numbers = np.empty(array.shape)
+    for (row, column), cell in np.ndenumerate(array.astype(object)):
+        try:
+            numbers[row, column] = np.nan if cell is None else float(cell)
+        except (TypeError, ValueError, OverflowError):
+            raise _core.InvalidCell(row, column, f"{cell!r} is not a count") from None
+    return numbers
