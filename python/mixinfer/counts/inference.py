@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-__all__: list[str] = []
+from mixinfer.counts.hypothesis import Test
+
+__all__ = ["Test"]
 
 
 class Inference:
