@@ -15,7 +15,9 @@ constexpr int kMaxShortenings = 25;
 
 bool Climber::climb(const Surface& surface, const VectorView& start, const Goal& goal) {
   point_.move_to(surface, start);
-  evaluations_ = 1;
+  seconds_per_evaluation_ = surface.likelihood.evaluation_seconds(surface.layout) +
+                            1e-9 * (100 + 12 * static_cast<double>(surface.layout.size()));
+  seconds_ = seconds_per_evaluation_;
   trace_.assign(1, point_.loglik());
   curvature_.reset();
   while (std::ssize(trace_) <= std::min(goal.em_steps, goal.max_iterations) &&
@@ -25,15 +27,14 @@ bool Climber::climb(const Surface& surface, const VectorView& start, const Goal&
 
   // Paying for the observed information whenever as much has gone on evaluations is never worse
   // than twice the better of always and never.
-  const double refresh_cost = CurvatureModel::refresh_cost(surface);
-  Index refreshed_at = 0;
+  const double refresh_seconds = CurvatureModel::refresh_seconds(surface);
+  double refreshed_at = 0;
   while (!is_outrun_by(goal.rival)) {
     surface.execution.checkpoint({"fitting", static_cast<double>(trace_.size())});
     const double score = point_.scaled_score();
-    if (score > goal.tolerance &&
-        static_cast<double>(evaluations_ - refreshed_at) >= refresh_cost) {
+    if (score > goal.tolerance && seconds_ - refreshed_at >= refresh_seconds) {
       curvature_.refresh(surface, point_);
-      refreshed_at = evaluations_;
+      refreshed_at = seconds_ += refresh_seconds;
     }
     curvature_.find_step(surface.layout, point_, step_);
     const double gain = step_.dot(point_.slope);
@@ -54,7 +55,7 @@ bool Climber::climb(const Surface& surface, const VectorView& start, const Goal&
 bool Climber::take_em_step(const Surface& surface) {
   surface.execution.checkpoint();
   trial_.move_to_em_step(surface, point_);
-  ++evaluations_;
+  seconds_ += seconds_per_evaluation_;
   if (!(trial_.loglik() > point_.loglik() + point_.noise())) return false;
   std::swap(point_, trial_);
   return true;
@@ -63,7 +64,7 @@ bool Climber::take_em_step(const Surface& surface) {
 void Climber::try_step(const Surface& surface, double length, Point& trial) {
   trial.roots = point_.roots + length * step_;
   trial.evaluate_at_roots(surface);
-  ++evaluations_;
+  seconds_ += seconds_per_evaluation_;
 }
 
 bool Climber::search_line(const Surface& surface, double gain) {

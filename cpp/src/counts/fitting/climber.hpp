@@ -25,7 +25,8 @@ class Climber {
   const Point& point() const { return point_; }
   /// The log-likelihood at its start and after each step.
   const std::vector<double>& trace() const { return trace_; }
-  Index evaluations() const { return evaluations_; }
+  /// Its time by the model of cost.
+  double seconds() const { return seconds_; }
 
  private:
   bool take_em_step(const Surface& surface);
@@ -39,7 +40,8 @@ class Climber {
   Vector step_;
   CurvatureModel curvature_;
   std::vector<double> trace_;
-  Index evaluations_ = 0;
+  double seconds_ = 0;
+  double seconds_per_evaluation_ = 0;
 };
 
 }  // namespace mixinfer

@@ -46,12 +46,11 @@ void restrict_to_sphere(const Block& block, const Vector& roots, double across, 
 
 }  // namespace
 
-double CurvatureModel::refresh_cost(const Surface& surface) {
+double CurvatureModel::refresh_seconds(const Surface& surface) {
   if (surface.layout.size() > kMaxNewtonParameters) return kInfinity;
   const auto size = static_cast<double>(surface.layout.size());
   const double factoring = 1e-9 * size * size * (3 + size / 100);
-  return (surface.likelihood.information_seconds(surface.layout) + factoring) /
-         surface.likelihood.evaluation_seconds(surface.layout);
+  return surface.likelihood.information_seconds(surface.layout) + factoring;
 }
 
 void CurvatureModel::refresh(const Surface& surface, const Point& point) {

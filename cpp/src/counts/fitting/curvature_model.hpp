@@ -20,8 +20,8 @@ class CurvatureModel {
 
   /// Starts again from the observed information at `point`, damped until it is positive definite.
   void refresh(const Surface& surface, const Point& point);
-  /// The time that `refresh` takes, in evaluations; infinite where the matrix is too large.
-  static double refresh_cost(const Surface& surface);
+  /// The time that `refresh` takes; infinite where the matrix is too large.
+  static double refresh_seconds(const Surface& surface);
 
   void learn(const Point& from, const Point& to);
 

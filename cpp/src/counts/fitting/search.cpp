@@ -2,63 +2,81 @@
 
 #include <algorithm>
 #include <cmath>
-#include <optional>
 
 #include "counts/fitting/climber.hpp"
-#include "counts/fitting/starts.hpp"
-#include "numeric/parallel.hpp"
+#include "counts/fitting/tournament.hpp"
 
 namespace mixinfer {
 namespace {
 
-constexpr Index kBatch = 4;
-constexpr double kRoughTolerance = 1e-5;
+// Each sample of the rows is this many times smaller than the next.
+constexpr Index kGrowth = 4;
+// Where a sample has no clear leader, more rows help more than more attempts.
+constexpr double kPersistenceOnSample = 0.02;
 
-struct Summit {
-  Vector parameters;
-  double loglik = -kInfinity;
-  Index evaluations = 0;
-};
+/// About `size` rows, drawn at even steps of frequency. The table's order is as good as random.
+Table sample_of(const Table& table, Index size, Rng& rng) {
+  SparseRows rows{.columns = table.columns};
+  const double step = table.clusters / static_cast<double>(size);
+  double position = rng.uniform();
+  for (Index i = 0; i < table.rows(); ++i) {
+    position += table.frequency[i] / step;
+    const double drawn = std::floor(position);
+    position -= drawn;
+    if (drawn > 0) rows.add_row(table.row(i), drawn);
+  }
+  return Table(std::move(rows));
+}
+
+/// A start from a sample must leave room for the categories that the sample missed.
+void smooth(const Layout& layout, const Vector& copies, Index rows, std::vector<Vector>& starts) {
+  const double share = static_cast<double>(layout.components()) / static_cast<double>(rows);
+  for (Vector& start : starts) start += share * (copies - start);
+}
 
 }  // namespace
 
+// Many rows make each climb slow and the best maximum plain. So the search runs on growing samples
+// of the rows, and goes straight to the whole table once a sample has a clear leader.
 Vector search_for_maximum(const ModelKind& kind, const Surface& surface,
                           const FitOptions& options) {
-  const Layout single(kind.fields(), 1, surface.layout.categories());
-  Climber climber;
-  climber.climb({surface.likelihood, single, surface.execution},
-                surface.likelihood.first_guess(single), {.tolerance = kRoughTolerance});
-  if (surface.layout.components() == 1) return climber.point().parameters;
+  const Layout& layout = surface.layout;
+  const Layout single(kind.fields(), 1, layout.categories());
+  Vector guess = surface.likelihood.first_guess(single);
+  if (layout.components() == 1) return guess;
+  if (layout.fields() > 1) {
+    Climber climber;
+    climber.climb({surface.likelihood, single, surface.execution}, guess, {.tolerance = 1e-3});
+    // From the boundary, no component could develop an overdispersion of its own.
+    guess += 0.99 * (climber.point().parameters - guess);
+  }
+  const Vector copies = copies_of(layout, guess);
 
   const Table& table = surface.likelihood.table();
-  const Vector copies = copies_of(surface.layout, climber.point().parameters);
-  const AliasTable any_row(Vector::Map(table.frequency.data(), table.rows()));
-  const double patience =
-      options.effort * (8 + 6 * static_cast<double>(surface.layout.components()));
-  Summit best;
-  std::optional<Neighbourhood> near;
-  for (Index tried = 0, failures = 0; failures < patience; tried += kBatch) {
-    std::vector<Summit> summits(kBatch);
-    const Loop batch{kBatch, "searching",
-                     kBatch * 30 * surface.likelihood.evaluation_seconds(surface.layout)};
-    parallel_for(batch, surface.execution, [&](Index i, const Execution& inner) {
-      Rng rng(options.seed, tried + i);
-      const Vector start =
-          near && i > 0 ? near->draw(rng) : random_start(surface, copies, any_row, rng);
-      Climber own;
-      own.climb({surface.likelihood, surface.layout, inner}, start,
-                {.tolerance = kRoughTolerance, .max_iterations = 1000, .rival = best.loglik});
-      summits[i] = {own.point().parameters, own.point().loglik(), own.evaluations()};
-    });
-    Summit& top = *std::ranges::max_element(summits, {}, &Summit::loglik);
-    failures += kBatch;
-    if (top.loglik > best.loglik + 1e-3) {
-      failures = 0;
-      near.emplace(surface, top.parameters);
-    }
-    if (top.loglik > best.loglik) best = std::move(top);
+  Rng rng(options.seed, ~std::uint64_t{0});
+  std::vector<Vector> finalists;
+  bool clear = false;
+  for (Index size = std::max({Index{1000}, 200 * layout.components(), 4 * layout.size()});
+       !clear && size * 2 < table.rows(); size *= kGrowth) {
+    const Table sample = sample_of(table, size, rng);
+    const auto likelihood = kind.likelihood(sample);
+    const Surface part{*likelihood, layout, surface.execution};
+    Tournament heat(part, copies, rng.bits(), options.effort, kPersistenceOnSample);
+    heat.enter(finalists);
+    heat.play();
+    clear = heat.is_clear();
+    finalists = heat.finalists();
+    smooth(layout, copies, size, finalists);
   }
-  return best.parameters;
+
+  Tournament whole(surface, copies, rng.bits(), options.effort, 1);
+  whole.enter(finalists);
+  if (clear) {
+    whole.confirm();
+  } else {
+    whole.play();
+  }
+  return whole.finalists().front();
 }
 
 }  // namespace mixinfer
