@@ -26,6 +26,7 @@ void bind_table(py::module_& module) {
           [](const IntMatrixView& values, const VectorView& frequencies,
              const Execution& execution) { return Counts(values, frequencies, execution); },
           ReleaseGil())
+      .def_static("from_int32", &Counts::from_int32, ReleaseGil())
       .def_static("from_reals", &Counts::from_reals, ReleaseGil())
       .def_static(
           "from_sparse",
@@ -59,8 +60,19 @@ void bind_table(py::module_& module) {
       .def("with_frequencies", &Counts::with_frequencies, ReleaseGil());
 }
 
+template <class Rows>
+void bind_functions_of_rows(py::class_<Model>& model) {
+  const auto pick = py::overload_cast<const Rows&, const Execution&>;
+  model.def("logpmf", pick(&Model::logpmf, py::const_), ReleaseGil())
+      .def("score", pick(&Model::score, py::const_), ReleaseGil())
+      .def("memberships", pick(&Model::memberships, py::const_), ReleaseGil());
+}
+
 void bind_model(py::module_& module) {
-  py::class_<Model>(module, "Model")
+  py::class_<Model> bound(module, "Model");
+  bind_functions_of_rows<Counts>(bound);
+  bind_functions_of_rows<IntMatrixView>(bound);
+  bound
       .def(py::init([](std::string_view kind, Index components, Index categories, Vector values) {
         return Model(model_kind(kind), components, categories, std::move(values));
       }))
@@ -87,10 +99,7 @@ void bind_model(py::module_& module) {
            [](const Model& model, const VectorView& theta) {
              return model.with_parameters(model.layout().parameters(theta));
            })
-      .def("logpmf", &Model::logpmf, ReleaseGil())
       .def("loglik", &Model::loglik, ReleaseGil())
-      .def("score", &Model::score, ReleaseGil())
-      .def("memberships", &Model::memberships, ReleaseGil())
       .def("mean", &Model::mean)
       .def("covariance", &Model::covariance, ReleaseGil())
       .def("sample", &Model::sample, ReleaseGil());

@@ -1,9 +1,8 @@
 #include "mixinfer/counts/counts.hpp"
 
-#include <cmath>
+#include <algorithm>
 
-#include "counts/table.hpp"
-#include "numeric/platform.hpp"
+#include "counts/dense_rows.hpp"
 #include "numeric/require.hpp"
 
 namespace mixinfer {
@@ -11,21 +10,6 @@ namespace {
 
 constexpr Index kRowsPerCheckpoint = 1 << 12;
 constexpr double kMaxDenseCells = 2e9;
-
-MIXINFER_INLINE bool is_count(double value) {
-  constexpr double kRounder = 0x1p52;
-  return (value >= 0) & (value <= kMaxCount) & ((value + kRounder) - kRounder == value);
-}
-
-void require_count(double value, Index row, Index column) {
-  if (is_count(value)) return;
-  if (std::isnan(value)) throw InvalidCell(row, column, "the value is missing");
-  throw InvalidCell(
-      row, column,
-      text(value, value < 0           ? " is negative, so it is not a count"
-                  : value > kMaxCount ? " is past the largest count, 4294967295"
-                                      : " is not a whole number, so it is not a count"));
-}
 
 void require_shape(Index rows, Index columns, const VectorView& frequencies) {
   require(columns >= 2, "counts need a column for each of at least 2 categories; got ", columns);
@@ -43,48 +27,12 @@ double frequency_of(const VectorView& frequencies, Index row) {
   return frequencies.size() == 0 ? 1 : frequencies[row];
 }
 
-/// Checks every cell, and returns how many are not 0.
 template <class View>
-Index count_cells(const View& values, const Execution& execution) {
-  const Index columns = values.cols();
-  Index cells = 0;
-  for (Index i = 0; i < values.rows(); ++i) {
-    if (i % kRowsPerCheckpoint == 0) execution.checkpoint();
-    const auto* row = values.row(i).data();
-    const Index used = vectorized([&] {
-      Index nonzero = 0;
-      Index bad = 0;
-      MIXINFER_SIMD_SUM(nonzero, bad)
-      for (Index j = 0; j < columns; ++j) {
-        nonzero += row[j] != 0;
-        bad += !is_count(static_cast<double>(row[j]));
-      }
-      return bad > 0 ? -1 : nonzero;
-    });
-    for (Index j = 0; used < 0; ++j) require_count(static_cast<double>(row[j]), i, j);
-    cells += used;
-  }
-  return cells;
-}
-
-template <class View>
-SparseRows rows_of_dense(const View& values, const VectorView& frequencies,
-                         const Execution& execution) {
+SparseRows checked_rows(const View& values, const VectorView& frequencies,
+                        const Execution& execution) {
   require_shape(values.rows(), values.cols(), frequencies);
-  SparseRows rows{.columns = values.cols()};
-  rows.reserve(values.rows(), count_cells(values, execution));
-  std::vector<Cell> cells(values.cols());
-  for (Index i = 0; i < values.rows(); ++i) {
-    if (i % kRowsPerCheckpoint == 0) execution.checkpoint();
-    std::size_t used = 0;
-    // Writing every cell and keeping some avoids a branch that cannot be predicted.
-    for (Index j = 0; j < values.cols(); ++j) {
-      const auto count = static_cast<std::uint32_t>(values(i, j));
-      cells[used] = {static_cast<std::uint32_t>(j), count};
-      used += count != 0;
-    }
-    rows.add_row({cells.data(), used}, frequency_of(frequencies, i));
-  }
+  SparseRows rows = rows_of_dense(values, 0, values.rows(), execution);
+  std::copy(frequencies.begin(), frequencies.end(), rows.frequency.begin());
   return rows;
 }
 
@@ -121,11 +69,16 @@ Counts::Counts(const SparseRows& rows, const Execution& execution)
 
 Counts::Counts(const IntMatrixView& values, const VectorView& frequencies,
                const Execution& execution)
-    : Counts(rows_of_dense(values, frequencies, execution), execution) {}
+    : Counts(checked_rows(values, frequencies, execution), execution) {}
+
+Counts Counts::from_int32(const Int32MatrixView& values, const VectorView& frequencies,
+                          const Execution& execution) {
+  return Counts(checked_rows(values, frequencies, execution), execution);
+}
 
 Counts Counts::from_reals(const MatrixView& values, const VectorView& frequencies,
                           const Execution& execution) {
-  return Counts(rows_of_dense(values, frequencies, execution), execution);
+  return Counts(checked_rows(values, frequencies, execution), execution);
 }
 
 Counts Counts::from_sparse(const SparseCounts& values, const VectorView& frequencies,

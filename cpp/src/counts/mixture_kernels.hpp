@@ -9,7 +9,8 @@
 
 namespace mixinfer::kernels {
 
-inline constexpr Index kPanelRows = 512;
+// Not a power of 2, which would map every column to the same sets of the cache.
+inline constexpr Index kPanelRows = 480;
 
 /// Rows stored column by column, each column padded with zeros to `width`.
 struct DensePanel {

@@ -128,10 +128,13 @@ MixturePass::MixturePass(const SparseRows& rows) : rows_(rows) {
       std::ranges::any_of(rows.cells, [](Cell cell) { return cell.count > kLargestExactFloat; })) {
     return;
   }
-  panels_.resize(padded(rows.rows()) * rows.columns);
+  const Index size = padded(rows.rows()) * rows.columns;
+  panels_.reserve(size);
+  prefer_huge_pages(panels_.data(), size);
   for (Index panel = 0; panel < panel_count(rows); ++panel) {
-    float* values = &panels_[panel * kPanelRows * rows.columns];
     const Index count = rows_in_panel(rows, panel);
+    panels_.resize(panels_.size() + padded(count) * rows.columns);
+    float* values = &panels_[panel * kPanelRows * rows.columns];
     for (Index i = 0; i < count; ++i) {
       for (const Cell cell : rows.row(panel * kPanelRows + i)) {
         values[cell.column * padded(count) + i] = static_cast<float>(cell.count);

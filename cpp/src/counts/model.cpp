@@ -14,7 +14,6 @@ namespace {
 
 // Wide enough for probabilities that were printed to six places or held in single precision.
 constexpr double kSumTolerance = 1e-5;
-constexpr double kMaxOutputCells = 2e9;
 constexpr Index kRowsPerStream = 256;
 
 std::shared_ptr<const Layout> checked_layout(const ModelKind& kind, Index components,
@@ -84,64 +83,9 @@ Vector parameters_of_fields(const ModelKind& kind, std::span<const Matrix> field
   return parameters;
 }
 
-void require_same_categories(const Model& model, const Counts& counts) {
-  require(counts.categories() == model.categories(), "the counts have ", counts.categories(),
-          " categories but the model has ", model.categories());
-}
-
 void require_trials(std::int64_t trials) {
   require(trials >= 0 && trials <= kMaxTrials, "trials must lie between 0 and ", kMaxTrials,
           "; got ", trials);
-}
-
-void require_output_size(Index rows, Index columns) {
-  require<LimitExceeded>(static_cast<double>(rows) * columns <= kMaxOutputCells, "a result of ",
-                         rows, " rows and ", columns, " columns is past the limit of ",
-                         kMaxOutputCells, " cells; ask for it in parts");
-}
-
-struct RowFits {
-  Vector logpmf;
-  Matrix memberships;
-};
-
-/// For each distinct row.
-RowFits fit_of_rows(const Model& model, const Counts& counts, const Execution& execution) {
-  require_same_categories(model, counts);
-  const Table& table = counts.table();
-  RowFits fits{.memberships = model.kind().likelihood(table)->log_joint(
-                   model.layout(), model.parameters(), execution)};
-  fits.logpmf = normalize_log_joint(fits.memberships);
-  for (Index i = 0; i < table.rows(); ++i) {
-    fits.logpmf[i] = table.total[i] == 0 ? 0 : fits.logpmf[i] + table.log_coefficient[i];
-  }
-  return fits;
-}
-
-template <class Rows>
-Rows in_order_of(const Counts& counts, const Rows& distinct) {
-  Rows rows(counts.rows(), distinct.cols());
-  for (Index i = 0; i < counts.rows(); ++i) rows.row(i) = distinct.row(counts.table_rows()[i]);
-  return rows;
-}
-
-void require_possible(const Counts& counts, const Vector& logpmf) {
-  for (Index i = 0; i < counts.rows(); ++i) {
-    require(logpmf[counts.table_rows()[i]] > -kInfinity, "row ", i,
-            " has probability 0 under the model");
-  }
-}
-
-/// For a row that no component can give, takes the limit as each 0 among the probabilities rises
-/// alike: the components that the row contradicts least share it.
-Matrix limiting_memberships(const Model& model, const Table& table, const Execution& execution) {
-  Matrix memberships = model.kind().likelihood(table)->log_joint(
-      model.layout(), floored(model.parameters()), execution);
-  for (Index l = 0; l < model.components(); ++l) {
-    if (model.weights()[l] == 0) memberships.col(l).setConstant(-kInfinity);
-  }
-  normalize_log_joint(memberships);
-  return memberships;
 }
 
 }  // namespace
@@ -203,52 +147,6 @@ Model Model::with_components(std::span<const Index> chosen) const {
   return {*kind_, layout, std::move(parameters)};
 }
 
-Vector Model::logpmf(const Counts& counts, const Execution& execution) const {
-  return in_order_of(counts, fit_of_rows(*this, counts, execution).logpmf);
-}
-
-double Model::loglik(const Counts& counts, const Execution& execution) const {
-  const Vector rows = fit_of_rows(*this, counts, execution).logpmf;
-  const std::vector<double>& frequency = counts.table().frequency;
-  double sum = 0;
-  for (Index i = 0; i < rows.size(); ++i) sum += frequency[i] > 0 ? frequency[i] * rows[i] : 0;
-  return sum;
-}
-
-Matrix Model::memberships(const Counts& counts, const Execution& execution) const {
-  RowFits fits = fit_of_rows(*this, counts, execution);
-  if (fits.memberships.hasNaN()) {
-    const Matrix limits = limiting_memberships(*this, counts.table(), execution);
-    fits.memberships = fits.memberships.array().isNaN().select(limits, fits.memberships);
-  }
-  return in_order_of(counts, fits.memberships);
-}
-
-Matrix Model::score(const Counts& counts, const Execution& execution) const {
-  require_output_size(counts.rows(), layout_->theta_size());
-  require_possible(counts, fit_of_rows(*this, counts, execution).logpmf);
-  const Vector at = floored(parameters_);
-  const auto likelihood = kind_->likelihood(counts.table());
-  Matrix memberships = likelihood->log_joint(*layout_, at, execution);
-  normalize_log_joint(memberships);
-  const ComponentScore component_score = likelihood->component_score(*layout_, at);
-
-  Matrix scores(counts.rows(), layout_->theta_size());
-  Vector gradient(layout_->size());
-  SparseVector part;
-  for (Index i = 0; i < counts.rows(); ++i) {
-    if (i % kRowsPerStream == 0) execution.checkpoint();
-    const Index row = counts.table_rows()[i];
-    gradient.setZero();
-    for (Index l = 0; l < components(); ++l) {
-      component_score(row, l, part);
-      for (const Entry entry : part) gradient[entry.index] += memberships(row, l) * entry.value;
-    }
-    scores.row(i) = layout_->theta_gradient(parameters_, gradient);
-  }
-  return scores;
-}
-
 Vector Model::mean(std::int64_t trials) const {
   require_trials(trials);
   Vector mean = Vector::Zero(categories());
@@ -280,6 +178,7 @@ IntMatrix Model::sample(const IntVectorView& trials, std::uint64_t seed,
   const ComponentSampler draw = kind_->sampler(*this);
   const AliasTable choose_component(weights());
   IntMatrix counts(trials.size(), categories());
+  prefer_huge_pages(counts.data(), counts.size());
   const Loop streams{.tasks = (trials.size() + kRowsPerStream - 1) / kRowsPerStream,
                      .stage = "sampling",
                      .seconds = 5e-9 * static_cast<double>(counts.size())};

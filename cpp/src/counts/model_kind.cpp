@@ -66,7 +66,7 @@ void Likelihood::subtract_missing_information(const Layout& layout, const Vector
   }
 }
 
-Vector Likelihood::first_guess(const Layout& layout) const {
+Vector Likelihood::first_guess(const Layout& layout, const Execution& /*execution*/) const {
   Vector guess = Vector::Ones(layout.size());
   layout.probs(0).of(guess) = table_.column_totals / table_.column_totals.sum();
   for (Index f = 1; f < layout.fields(); ++f) layout.block(f, 0).of(guess) << 0.05, 0.95;
@@ -93,27 +93,50 @@ void require_components(const ModelKind& kind, Index components) {
           " model, which is not a mixture; got ", components);
 }
 
+void require_categories(const Model& model, Index columns_of_counts) {
+  require(columns_of_counts == model.categories(), "the counts have ", columns_of_counts,
+          " categories but the model has ", model.categories());
+}
+
+void require_output_size(Index rows, Index columns) {
+  constexpr double kMaxCells = 2e9;
+  require<LimitExceeded>(static_cast<double>(rows) * static_cast<double>(columns) <= kMaxCells,
+                         "a result of ", rows, " rows and ", columns,
+                         " columns is past the limit of ", kMaxCells,
+                         " cells; ask for it in parts");
+}
+
 Vector normalize_log_joint(Matrix& log_joint) {
   const Index rows = log_joint.rows();
   const Index components = log_joint.cols();
   Vector log_sums(rows);
-  double* values = log_joint.data();
-  double* result = log_sums.data();
-  vectorized([&] {
-    for (Index i = 0; i < rows; ++i) {
+  constexpr Index kBatch = 256;
+  for (Index first = 0; first < rows; first += kBatch) {
+    const Index count = std::min(kBatch, rows - first);
+    double* values = &log_joint(first, 0);
+    double* tops = &log_sums[first];
+    double sums[kBatch];
+    for (Index i = 0; i < count; ++i) {
       double* row = values + i * components;
-      const double top = result[i] = *std::max_element(row, row + components);
+      double top = row[0];
+      for (Index l = 1; l < components; ++l) top = std::max(top, row[l]);
       for (Index l = 0; l < components; ++l) row[l] -= top;
+      tops[i] = top;
     }
-    MIXINFER_SIMD
-    for (Index at = 0; at < rows * components; ++at) values[at] = simd::exp(values[at]);
-    for (Index i = 0; i < rows; ++i) {
+    vectorized([&] {
+      MIXINFER_SIMD
+      for (Index at = 0; at < count * components; ++at) values[at] = simd::exp(values[at]);
+    });
+    for (Index i = 0; i < count; ++i) {
       double* row = values + i * components;
-      const double sum = std::accumulate(row, row + components, 0.0);
+      const double sum = sums[i] = std::accumulate(row, row + components, 0.0);
       for (Index l = 0; l < components; ++l) row[l] /= sum;
-      if (result[i] > -kInfinity) result[i] += simd::log(sum);
     }
-  });
+    vectorized([&] {
+      MIXINFER_SIMD
+      for (Index i = 0; i < count; ++i) tops[i] += simd::log(sums[i] >= 1 ? sums[i] : 1);
+    });
+  }
   return log_sums;
 }
 
@@ -135,8 +158,8 @@ Information observed_information(const Model& model, const Likelihood& likelihoo
   Evaluation evaluation;
   likelihood.evaluate(layout, parameters, evaluation, execution);
   Curvature curvature;
-  // Each row adds at most one outer product for each further component.
-  const Index outers = likelihood.table().rows() * (layout.components() - 1);
+  // Each row adds at most one outer product for each further component, or one of its own.
+  const Index outers = likelihood.table().rows() * std::max<Index>(1, layout.components() - 1);
   if (layout.size() <= std::clamp(outers, Index{64}, kMaxDenseParameters)) {
     curvature.dense.resize(layout.size(), layout.size());
   }

@@ -76,7 +76,7 @@ class Likelihood {
 
   /// Where to start a fit of one component: by default the pooled proportions, and 0.05 for the
   /// first entry of any other block.
-  virtual Vector first_guess(const Layout& layout) const;
+  virtual Vector first_guess(const Layout& layout, const Execution& execution) const;
 
  private:
   const Table& table_;
@@ -118,6 +118,8 @@ class ModelKind {
 };
 
 void require_components(const ModelKind& kind, Index components);
+void require_categories(const Model& model, Index columns_of_counts);
+void require_output_size(Index rows, Index columns);
 
 /// Probabilities of the components from `Likelihood::log_joint`, in place; returns the logarithm of
 /// each row's sum. A row that no component can give gets -infinity, and NaN for its memberships.

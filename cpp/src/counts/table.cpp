@@ -12,7 +12,7 @@ namespace {
 
 constexpr Index kRowsPerCheckpoint = 1 << 14;
 
-double log_factorial(double count) {
+const auto& small_log_factorials() {
   static const auto small = [] {
     std::array<double, 1024> values{};
     for (std::size_t i = 2; i < values.size(); ++i) {
@@ -20,7 +20,7 @@ double log_factorial(double count) {
     }
     return values;
   }();
-  return count < small.size() ? small[static_cast<std::size_t>(count)] : simd::log_gamma(count + 1);
+  return small;
 }
 
 std::uint64_t hash_of(std::span<const Cell> row) {
@@ -83,6 +83,9 @@ Table::Table(SparseRows counts)
       total(rows()),
       log_coefficient(rows()),
       column_totals(Vector::Zero(columns)) {
+  const auto log_factorial = [&small = small_log_factorials()](std::uint64_t count) {
+    return count < small.size() ? small[count] : simd::log_gamma(static_cast<double>(count) + 1);
+  };
   for (Index i = 0; i < rows(); ++i) {
     std::int64_t trials = 0;
     double log_factorials = 0;
@@ -92,7 +95,7 @@ Table::Table(SparseRows counts)
       column_totals[cell.column] += frequency[i] * cell.count;
     }
     total[i] = static_cast<double>(trials);
-    log_coefficient[i] = log_factorial(total[i]) - log_factorials;
+    log_coefficient[i] = log_factorial(trials) - log_factorials;
     log_coefficient_sum += frequency[i] * log_coefficient[i];
     if (trials == 0 || frequency[i] == 0) continue;
     clusters += frequency[i];

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "mixinfer/counts/counts.hpp"
+#include "numeric/platform.hpp"
 
 namespace mixinfer {
 
@@ -37,6 +38,7 @@ struct SparseRows {
   }
   void reserve(std::size_t row_count, std::size_t cell_count) {
     cells.reserve(cell_count);
+    prefer_huge_pages(cells.data(), static_cast<Index>(cell_count));
     starts.reserve(row_count + 1);
     frequency.reserve(row_count);
   }

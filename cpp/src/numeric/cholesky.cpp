@@ -54,24 +54,42 @@ bool Cholesky::factor(const MatrixView& matrix, const Execution& execution) {
     subtract_rows_above(upper_, upper_, first, last, first, size);
     positive_definite_ = substitute_rows(upper_, upper_, first, last, first, size);
   }
+  inverse_diagonal_ = upper_.diagonal().cwiseInverse();
   return positive_definite_;
 }
 
 void Cholesky::solve_in_place(Eigen::Ref<Vector> right_side) const {
   const Index size = upper_.rows();
   double* x = right_side.data();
-  for (Index i = 0; i < size; ++i) {
-    const double* row = &upper_(i, 0);
-    const double value = x[i] /= row[i];
-    for (Index j = i + 1; j < size; ++j) x[j] -= value * row[j];
+  if (size <= kBlock) {
+    // Vectors would stall here, loading entries that were just stored one by one.
+    for (Index i = 0; i < size; ++i) {
+      double left = x[i];
+      for (Index j = 0; j < i; ++j) left -= upper_(j, i) * x[j];
+      x[i] = left * inverse_diagonal_[i];
+    }
+    for (Index i = size - 1; i >= 0; --i) {
+      double left = x[i];
+      for (Index j = size - 1; j > i; --j) left -= upper_(i, j) * x[j];
+      x[i] = left * inverse_diagonal_[i];
+    }
+    return;
   }
-  for (Index i = size - 1; i >= 0; --i) {
-    const double* row = &upper_(i, 0);
-    double known = 0;
-    MIXINFER_SIMD_SUM(known)
-    for (Index j = i + 1; j < size; ++j) known += row[j] * x[j];
-    x[i] = (x[i] - known) / row[i];
-  }
+  vectorized([&] {
+    for (Index i = 0; i < size; ++i) {
+      const double* row = &upper_(i, 0);
+      const double value = x[i] *= inverse_diagonal_[i];
+      MIXINFER_SIMD
+      for (Index j = i + 1; j < size; ++j) x[j] -= value * row[j];
+    }
+    for (Index i = size - 1; i >= 0; --i) {
+      const double* row = &upper_(i, 0);
+      double known = 0;
+      MIXINFER_SIMD_SUM(known)
+      for (Index j = i + 1; j < size; ++j) known += row[j] * x[j];
+      x[i] = (x[i] - known) * inverse_diagonal_[i];
+    }
+  });
 }
 
 Matrix Cholesky::inverse(const Execution& execution) const {

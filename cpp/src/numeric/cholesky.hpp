@@ -28,6 +28,7 @@ class Cholesky {
 
  private:
   Matrix upper_;
+  Vector inverse_diagonal_;
   bool positive_definite_ = false;
 };
 

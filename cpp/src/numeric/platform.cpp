@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <memory>
 #include <thread>
 
 #ifdef __linux__
 #include <sched.h>
+#include <sys/mman.h>
 #endif
 
 namespace mixinfer {
@@ -36,6 +38,13 @@ int available_cores() {
   if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
 #endif
   return std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
+}
+
+void advise_huge_pages([[maybe_unused]] void* start, [[maybe_unused]] std::size_t bytes) {
+#ifdef __linux__
+  constexpr std::size_t kAnyPageSize = 1 << 16;
+  if (std::align(kAnyPageSize, 1, start, bytes) != nullptr) madvise(start, bytes, MADV_HUGEPAGE);
+#endif
 }
 
 int vector_lanes() {

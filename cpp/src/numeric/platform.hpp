@@ -33,6 +33,16 @@ int available_cores();
 /// MIXINFER_MAX_LANES lowers it, so that one machine can test every path.
 int vector_lanes();
 
+void advise_huge_pages(void* start, std::size_t bytes);
+
+/// Before the first write to a large array: fewer page faults make filling it several times
+/// quicker.
+template <class Element>
+void prefer_huge_pages(Element* start, Index size) {
+  constexpr std::size_t kLarge = std::size_t{4} << 20;
+  if (size * sizeof(Element) >= kLarge) advise_huge_pages(start, size * sizeof(Element));
+}
+
 inline constexpr Index kMaxLanes = 8;
 
 /// `size` rounded up to whole vectors of any width.

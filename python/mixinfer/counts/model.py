@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -147,6 +148,10 @@ class Model(Value):
 
     def _for_rows(self, compute: Any, x: Any) -> Any:
         with Running() as execution:
+            if type(x) is np.ndarray and x.ndim == 2 and x.dtype == np.int64:
+                # Read in place. `Counts` words the complaint about a bad cell.
+                with contextlib.suppress(_core.InvalidCell):
+                    return compute(x, execution)
             rows = compute(self.counts_of(x)._handle, execution)
         return rows[0] if _is_one_row(x) else rows
 

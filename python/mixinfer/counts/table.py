@@ -237,7 +237,10 @@ def _convert(values: Any, frequencies: Floats) -> _core.Counts:
 
     array = _as_array(values)
     with Running() as execution:
-        if array.dtype.kind in "ib":
+        if np.can_cast(array.dtype, np.int32):
+            narrow = np.ascontiguousarray(array, np.int32)
+            return _core.Counts.from_int32(narrow, frequencies, execution)
+        if array.dtype.kind == "i":
             whole = np.ascontiguousarray(array, np.int64)
             return _core.Counts.from_integers(whole, frequencies, execution)
         real = np.ascontiguousarray(array, np.float64)

@@ -53,6 +53,8 @@ class Counts {
   /// from 0 to `kMaxCount`, and `InvalidCell` names the first that is not.
   explicit Counts(const IntMatrixView& values, const VectorView& frequencies = Vector(),
                   const Execution& execution = {});
+  static Counts from_int32(const Int32MatrixView& values, const VectorView& frequencies = Vector(),
+                           const Execution& execution = {});
   static Counts from_reals(const MatrixView& values, const VectorView& frequencies = Vector(),
                            const Execution& execution = {});
   static Counts from_sparse(const SparseCounts& values, const VectorView& frequencies = Vector(),

@@ -17,6 +17,8 @@ using VectorView = Eigen::Ref<const Vector>;
 using IntVectorView = Eigen::Ref<const IntVector>;
 using MatrixView = Eigen::Ref<const Matrix>;
 using IntMatrixView = Eigen::Ref<const IntMatrix>;
+using Int32MatrixView =
+    Eigen::Ref<const Eigen::Matrix<std::int32_t, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>>;
 
 inline constexpr double kInfinity = std::numeric_limits<double>::infinity();
 inline constexpr double kNaN = std::numeric_limits<double>::quiet_NaN();

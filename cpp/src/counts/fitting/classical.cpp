@@ -38,10 +38,7 @@ class Iteration {
   /// A scoring step that cannot be taken, as at a singular information, gives way to EM.
   bool take(Step step) {
     surface_.execution.checkpoint({"fitting", static_cast<double>(trace_.size())});
-    if (step == Step::em || !try_scoring(step)) {
-      trial_.move_to_em_step(surface_, point_);
-      if (!(trial_.loglik() >= point_.loglik() - point_.noise())) return false;
-    }
+    if ((step == Step::em || !try_scoring(step)) && !try_em()) return false;
     std::swap(point_, trial_);
     trace_.push_back(point_.loglik());
     return true;
@@ -58,6 +55,16 @@ class Iteration {
     }
     // The matrix only steers, so a rough one costs nothing in the answer.
     return model.information(sizes, {.tolerance = 1e-3, .seed = options_.seed}, surface_.execution);
+  }
+
+  /// Where a model has no closed M-step, its update may overshoot.
+  bool try_em() {
+    trial_.move_to_em_step(surface_, point_);
+    for (int halving = 0; halving < kMaxHalvings; ++halving) {
+      if (trial_.loglik() >= point_.loglik() - point_.noise()) return true;
+      trial_.move_to(surface_, trial_.parameters + point_.parameters);
+    }
+    return false;
   }
 
   bool try_scoring(Step step) {

@@ -49,7 +49,7 @@ Model find_start(const ModelKind& kind, const Table& table, const Likelihood& li
   Vector start = search_for_maximum(kind, {likelihood, layout, execution}, options);
   if (options.method != FitMethod::automatic) {
     const Layout single(kind.fields(), 1, table.columns);
-    start += 0.1 * (copies_of(layout, likelihood.first_guess(single)) - start);
+    start += 0.1 * (copies_of(layout, likelihood.first_guess(single, execution)) - start);
   }
   return model_at(kind, layout, std::move(start));
 }

@@ -42,7 +42,7 @@ Vector search_for_maximum(const ModelKind& kind, const Surface& surface,
                           const FitOptions& options) {
   const Layout& layout = surface.layout;
   const Layout single(kind.fields(), 1, layout.categories());
-  Vector guess = surface.likelihood.first_guess(single);
+  Vector guess = surface.likelihood.first_guess(single, surface.execution);
   if (layout.components() == 1) return guess;
   if (layout.fields() > 1) {
     Climber climber;
