@@ -26,6 +26,9 @@ void bind_information(py::module_& module) {
           ReleaseGil())
       .def("method", &Information::method)
       .def("error", &Information::error)
+      .def("relative_error", &Information::relative_error, ReleaseGil())
+      .def("identified", &Information::identified, ReleaseGil())
+      .def("quadratic_form", &Information::quadratic_form)
       .def("matrix", &Information::matrix, ReleaseGil())
       .def("inverse", &Information::inverse, ReleaseGil())
       .def("log_determinant", &Information::log_determinant, ReleaseGil());

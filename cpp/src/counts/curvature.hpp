@@ -1,11 +1,15 @@
 #pragma once
 
+#include <functional>
 #include <span>
 #include <vector>
 
+#include "mixinfer/numeric/execution.hpp"
 #include "mixinfer/numeric/types.hpp"
 
 namespace mixinfer {
+
+class Model;
 
 struct Entry {
   Index index;
@@ -34,6 +38,9 @@ struct Curvature {
   /// Whether the rows of parameters that are 0 hold their values at `kFloor` to full relative
   /// accuracy, so that they give the one-sided limits. Otherwise those rows are ignored.
   bool one_sided = false;
+  /// Where given, sums the matrix afresh along each row of `directions`. Rounding in the entries
+  /// swamps the smallest eigenvalues, and a second sum in a better basis recovers them.
+  std::function<Matrix(const Model& model, const Matrix& directions, const Execution&)> along = {};
 
   bool is_dense() const { return dense.size() > 0; }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 
 #include "mixinfer/counts/model.hpp"
 
@@ -10,7 +11,8 @@ struct Curvature;
 
 /// The most parameters for which a dense matrix is formed.
 inline constexpr Index kMaxDenseParameters = 5000;
-/// The most outcomes, over all cluster sizes, that enumeration will visit.
+/// The most outcomes, over all cluster sizes, that enumeration will visit. Past 32 parameters
+/// the limit falls with the square of their number.
 inline constexpr double kMaxOutcomes = 1e10;
 
 /// An information matrix at a model. Copies are cheap, and threads may share one.
@@ -19,14 +21,19 @@ inline constexpr double kMaxOutcomes = 1e10;
 /// Whatever needs the inverse throws `NotIdentified` where the matrix is singular.
 class Information {
  public:
-  Information(Model model, Curvature curvature, InformationMethod method, double error = 0);
+  Information(Model model, Curvature curvature, InformationMethod method, double error = 0,
+              std::optional<double> relative_error = std::nullopt);
 
   const Model& model() const;
   /// The route that ran; never `automatic`.
   InformationMethod method() const;
   /// A bound on the error of any entry of `matrix()`, on the scale where the approximate
   /// information has a unit diagonal. For Monte Carlo, the largest standard error on that scale.
+  /// The approximate route is exact for the matrix that it stands for, so its error is 0.
   double error() const;
+  /// What that error can do to a standard error, relative to its size; infinite where the model is
+  /// not identified. For Monte Carlo, an estimate of the largest such effect.
+  double relative_error(const Execution& execution = {}) const;
 
   /// In theta, and infinite in any direction that moves a parameter off the boundary. Enumeration
   /// alone gives the one-sided limit there, which can be finite.

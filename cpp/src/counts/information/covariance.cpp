@@ -4,47 +4,65 @@
 
 #include "counts/model_kind.hpp"
 #include "numeric/cholesky.hpp"
+#include "numeric/eigenvalues.hpp"
+#include "numeric/product.hpp"
 
 namespace mixinfer {
 namespace {
 
+Matrix in_tangent_basis(const Tangent& tangent, const Curvature& curvature) {
+  const Matrix whole = curvature.to_dense();
+  Matrix reduced(tangent.size(), tangent.size());
+  Vector row(whole.cols());
+  for (Index i = 0; i < reduced.rows(); ++i) {
+    const Tangent::Direction& along = tangent.directions[i];
+    row = along.step * whole.row(along.index) + along.pivot_step * whole.row(along.pivot);
+    reduced.row(i) = tangent.slopes(row);
+  }
+  return reduced;
+}
+
 class DenseCovariance final : public Covariance {
  public:
   DenseCovariance(Tangent basis, const Curvature& curvature, const Execution& execution)
-      : Covariance(std::move(basis)) {
-    const Matrix whole = curvature.to_dense();
-    Matrix reduced(tangent().size(), tangent().size());
-    Vector row(whole.cols());
-    for (Index i = 0; i < reduced.rows(); ++i) {
-      const Tangent::Direction& along = tangent().directions[i];
-      row = along.step * whole.row(along.index) + along.pivot_step * whole.row(along.pivot);
-      reduced.row(i) = tangent().slopes(row);
-    }
-    factor_.factor(reduced, execution);
-  }
+      : Covariance(std::move(basis)), factor_(in_tangent_basis(tangent(), curvature), execution) {}
 
   bool positive_definite() const override { return factor_.positive_definite(); }
   Vector solve(Vector slopes) const override { return factor_.solve(std::move(slopes)); }
   double log_determinant() const override { return factor_.log_determinant(); }
   Matrix inverse(const Execution& execution) const override { return factor_.inverse(execution); }
 
-  Vector variances(const Execution& execution) const override {
-    const Matrix reduced = inverse(execution);
-    const auto& directions = tangent().directions;
-    Vector result = Vector::Zero(tangent().parameters);
-    for (const Tangent::Group& group : tangent().groups) {
-      for (Index i = group.first; i < group.last; ++i) {
-        result[directions[i].index] = directions[i].step * directions[i].step * reduced(i, i);
-        for (Index j = group.first; j < group.last; ++j) {
-          result[group.pivot] +=
-              directions[i].pivot_step * reduced(i, j) * directions[j].pivot_step;
-        }
-      }
+ private:
+  Cholesky factor_;
+};
+
+/// Sums the matrix again along its own eigenvectors, scaled so that it comes out near the identity.
+class RefinedCovariance final : public Covariance {
+ public:
+  RefinedCovariance(Tangent basis, const Model& model, const Curvature& curvature,
+                    const Execution& execution)
+      : Covariance(std::move(basis)) {
+    const SymmetricEigen eigen = symmetric_eigen(in_tangent_basis(tangent(), curvature));
+    const Vector values = eigen.values.cwiseMax(64 * kEpsilon);
+    log_scale_ = values.array().log().sum();
+    basis_ = values.cwiseSqrt().cwiseInverse().asDiagonal() * eigen.vectors.transpose();
+    Matrix directions(basis_.rows(), tangent().parameters);
+    for (Index i = 0; i < basis_.rows(); ++i) {
+      directions.row(i) = tangent().move(basis_.row(i).transpose());
     }
-    return result;
+    factor_.factor(curvature.along(model, directions, execution), execution);
   }
 
+  bool positive_definite() const override { return factor_.positive_definite(); }
+  Vector solve(Vector slopes) const override {
+    const Vector amounts = factor_.solve(product(basis_, slopes));
+    return cross_product(basis_, amounts);
+  }
+  double log_determinant() const override { return log_scale_ + factor_.log_determinant(); }
+
  private:
+  Matrix basis_;
+  double log_scale_ = 0;
   Cholesky factor_;
 };
 
@@ -107,22 +125,44 @@ Matrix Covariance::inverse(const Execution& execution) const {
   return result;
 }
 
-std::unique_ptr<Covariance> dense_covariance(Tangent tangent, const Curvature& curvature,
-                                             const Execution& execution) {
-  return std::make_unique<DenseCovariance>(std::move(tangent), curvature, execution);
+Vector Covariance::variances(const Execution& execution) const {
+  const Matrix reduced = inverse(execution);
+  const auto& directions = tangent().directions;
+  Vector result = Vector::Zero(tangent().parameters);
+  for (const Tangent::Group& group : tangent().groups) {
+    for (Index i = group.first; i < group.last; ++i) {
+      result[directions[i].index] = directions[i].step * directions[i].step * reduced(i, i);
+      for (Index j = group.first; j < group.last; ++j) {
+        result[group.pivot] += directions[i].pivot_step * reduced(i, j) * directions[j].pivot_step;
+      }
+    }
+  }
+  return result;
 }
 
-double least_eigenvalue(Index size, const std::function<Vector(Vector)>& solve) {
+double Covariance::least_eigenvalue() const {
   constexpr int kIterations = 4;
-  if (size == 0) return 1;
+  if (!positive_definite()) return 0;
+  if (tangent().size() == 0) return 1;
   Rng rng(0);
-  Vector vector(size);
+  Vector vector(tangent().size());
   for (double& entry : vector) entry = rng.uniform() - 0.5;
   for (int iteration = 0; iteration < kIterations; ++iteration) {
     vector /= vector.norm();
     vector = solve(std::move(vector));
   }
-  return 1 / vector.norm();
+  return vector.allFinite() ? 1 / vector.norm() : 0;
+}
+
+std::unique_ptr<Covariance> dense_covariance(Tangent tangent, const Curvature& curvature,
+                                             const Execution& execution) {
+  return std::make_unique<DenseCovariance>(std::move(tangent), curvature, execution);
+}
+
+std::unique_ptr<Covariance> refined_covariance(Tangent tangent, const Model& model,
+                                               const Curvature& curvature,
+                                               const Execution& execution) {
+  return std::make_unique<RefinedCovariance>(std::move(tangent), model, curvature, execution);
 }
 
 }  // namespace mixinfer

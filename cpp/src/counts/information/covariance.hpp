@@ -56,8 +56,12 @@ class Covariance {
 
   /// By default, from one `solve` for each direction.
   virtual Matrix inverse(const Execution& execution) const;
-  /// Of each root coordinate.
-  virtual Vector variances(const Execution& execution) const = 0;
+  /// Of each root coordinate; by default, from `inverse`.
+  virtual Vector variances(const Execution& execution) const;
+
+  /// From above, by inverse iteration. It is quick, and close where it matters: when that
+  /// eigenvalue stands far below the rest. It is 0 unless the matrix is positive definite.
+  double least_eigenvalue() const;
 
  private:
   Tangent tangent_;
@@ -65,12 +69,12 @@ class Covariance {
 
 std::unique_ptr<Covariance> dense_covariance(Tangent tangent, const Curvature& curvature,
                                              const Execution& execution);
+/// For a curvature with `along`: slower, but right in eigenvalues far below the rounding of 1.
+std::unique_ptr<Covariance> refined_covariance(Tangent tangent, const Model& model,
+                                               const Curvature& curvature,
+                                               const Execution& execution);
 /// For a curvature with no dense part, by the Woodbury identity.
 std::unique_ptr<Covariance> structured_covariance(Tangent tangent, const Curvature& curvature,
                                                   const Execution& execution);
-
-/// The least eigenvalue of a positive definite matrix, from above, by inverse iteration with
-/// `solve`. It is quick and close where it matters: when that eigenvalue stands far below the rest.
-double least_eigenvalue(Index size, const std::function<Vector(Vector)>& solve);
 
 }  // namespace mixinfer

@@ -1,65 +1,362 @@
+// The information as the sum over the sample space of probability * score * score'. Outcomes lie
+// along the vector lanes, so that even a model of five parameters fills them.
+#include <algorithm>
+#include <array>
 #include <cmath>
+#include <memory>
 
+#include "counts/information/outcomes.hpp"
 #include "counts/information/routes.hpp"
 #include "counts/model_kind.hpp"
-#include "numeric/elementary.hpp"
+#include "numeric/parallel.hpp"
 #include "numeric/product.hpp"
+#include "numeric/require.hpp"
 
 namespace mixinfer {
+namespace {
 
-double outcome_count(const Model& model, const ClusterSizes& sizes) {
-  double total = 0;
-  for (const SizeClass& size : sizes) {
-    double count = 1;
-    for (Index j = 1; j < model.categories(); ++j) {
-      count *= static_cast<double>(size.trials + j) / static_cast<double>(j);
+constexpr Index kBlock = 256;
+/// Rows of a block leave room for a whole vector past their end.
+constexpr Index kStride = kBlock + kMaxLanes;
+constexpr Index kTile = 4;
+constexpr Index kTabulated = 1024;
+/// Past this many parameters, the limit on outcomes falls with their square.
+constexpr double kFewParameters = 32;
+
+/// log(i!) for i below `kTabulated`, with a vector's padding on either side.
+const double* log_factorials() {
+  static const auto table = [] {
+    std::array<double, kTabulated + 2 * kMaxLanes> values{};
+    for (Index i = 2; i < kTabulated; ++i) {
+      values[kMaxLanes + i] = simd::log_gamma(static_cast<double>(i + 1));
     }
-    total += count;
+    return values;
+  }();
+  return table.data() + kMaxLanes;
+}
+
+MIXINFER_INLINE double log_factorial(const double* table, std::int64_t count) {
+  return count < kTabulated ? table[count] : simd::log_gamma(static_cast<double>(count + 1));
+}
+
+/// Whether a category can occur. At least two count as used, so that outcomes form lines.
+bool is_used(const Model& model, Index category) {
+  return category < 2 || model.probs().col(category).maxCoeff() > 0;
+}
+
+Index used_categories(const Model& model) {
+  Index used = 0;
+  for (Index j = 0; j < model.categories(); ++j) used += is_used(model, j) ? 1 : 0;
+  return used;
+}
+
+/// What an outcome's probability and score are made of. Scores take the largest entry of each block
+/// as their baseline, so there is one for each other entry.
+struct Terms {
+  /// The score is own * x[row] - base * x[base_row], times the membership of `component`. For a
+  /// weight, the rows are those of memberships, and `component` is -1.
+  struct Score {
+    Index parameter;
+    Index component;
+    Index row;
+    Index base_row;
+    double own;
+    double base;
+  };
+
+  explicit Terms(const Model& model)
+      : components(model.components()),
+        categories(used_categories(model)),
+        logs(Matrix::Ones(components + 1, padded(categories + 1))) {
+    // Ratios to each category's largest probability keep the memberships accurate.
+    Matrix tops = logs;
+    for (Index j = 0, used = 0; j < model.categories(); ++j) {
+      if (!is_used(model, j)) continue;
+      logs.col(used).head(components) = model.probs().col(j).cwiseMax(kFloor);
+      logs(components, used) = logs.col(used).head(components).maxCoeff();
+      tops.col(used).head(components).setConstant(logs(components, used));
+      ++used;
+    }
+    logs.col(categories).head(components) = model.weights().cwiseMax(kFloor);
+
+    scores.reserve(model.layout().theta_size());
+    for (Index l = 0; l < components; ++l) {
+      add_scores(logs.row(l).head(categories), l, 0, [&, j = Index{-1}]() mutable {
+        while (!is_used(model, ++j)) continue;
+        return model.layout().probs(l).offset + j;
+      });
+    }
+    add_scores(logs.col(categories).head(components), -1, categories,
+               [i = model.layout().weights().offset]() mutable { return i++; });
+
+    vectorized([values = logs.data(), over = tops.data(), size = logs.size()] {
+      MIXINFER_SIMD
+      for (Index i = 0; i < size; ++i) values[i] = log_ratio(values[i], over[i]);
+    });
   }
-  return total;
+
+  Index size() const { return std::ssize(scores); }
+
+  Index components;
+  Index categories;
+  /// A row for each component and one for what they share; a column for each category and the
+  /// weight.
+  Matrix logs;
+  std::vector<Score> scores;
+
+ private:
+  template <class Values, class Next>
+  void add_scores(const Values& values, Index component, Index first_row, Next next_parameter) {
+    Index largest = 0;
+    values.maxCoeff(&largest);
+    for (Index i = 0; i < values.size(); ++i) {
+      const Index parameter = next_parameter();
+      if (i == largest) continue;
+      const double root = std::sqrt(values[i]);
+      scores.push_back({parameter, component, first_row + i, first_row + largest, 2 / root,
+                        2 * root / values[largest]});
+    }
+  }
+};
+
+/// Writes the next `count` outcomes as a row for each category, and in `log_mass` the logarithm of
+/// each one's multinomial coefficient times its number of clusters.
+MIXINFER_INLINE void fill_outcomes(OutcomeCursor& cursor, Index count, bool more, Index categories,
+                                   double* x, double* log_mass) {
+  const double* table = log_factorials();
+  const Index inner = categories - 2;
+  const SizeClass* size = nullptr;
+  double log_size = 0;
+  for (Index done = 0; done < count;) {
+    if (size != &cursor.size()) {
+      size = &cursor.size();
+      log_size = std::log(size->clusters) + log_factorial(table, size->trials);
+    }
+    const std::int64_t* counts = cursor.counts();
+    const Index length = std::min<Index>({cursor.line_length(), count - done, kMaxLanes});
+    double shared = log_size;
+    for (Index j = 0; j < inner; ++j) {
+      shared -= log_factorial(table, counts[j]);
+      std::fill_n(x + j * kStride + done, kMaxLanes, static_cast<double>(counts[j]));
+    }
+    const std::int64_t first = counts[inner];
+    const std::int64_t last = counts[inner + 1];
+    double* rising = x + inner * kStride + done;
+    double* falling = rising + kStride;
+    double* mass = log_mass + done;
+    MIXINFER_SIMD
+    for (int i = 0; i < kMaxLanes; ++i) {
+      rising[i] = static_cast<double>(first) + i;
+      falling[i] = static_cast<double>(last) - i;
+    }
+    if (size->trials < kTabulated) {
+      MIXINFER_SIMD
+      for (Index i = 0; i < kMaxLanes; ++i) mass[i] = shared - table[first + i] - table[last - i];
+    } else {
+      MIXINFER_SIMD
+      for (Index i = 0; i < kMaxLanes; ++i) {
+        mass[i] =
+            shared - simd::log_gamma(rising[i] + 1) - simd::log_gamma(std::abs(falling[i]) + 1);
+      }
+    }
+    done += length;
+    cursor.advance(length, more || done < count);
+  }
+  for (Index j = 0; j < categories; ++j) std::fill_n(x + j * kStride + count, kMaxLanes, 0.0);
+  std::fill_n(log_mass + count, kMaxLanes, -kInfinity);
+}
+
+/// Fills the rows that follow those of `x`: the memberships, then the root of each outcome's mass
+/// (in place of its logarithm), then the scores times that root.
+MIXINFER_INLINE void fill_scores(const Terms& terms, Index count, double* x, double* top,
+                                 double* total, double* scores) {
+  const Index components = terms.components;
+  double* shares = x + terms.categories * kStride;
+  double* mass = shares + components * kStride;
+  std::fill_n(top, count, -kInfinity);
+  std::fill_n(total, count, 0.0);
+  for (Index l = 0; l <= components; ++l) {
+    double* row = shares + l * kStride;
+    if (l < components) std::fill_n(row, count, terms.logs(l, terms.categories));
+    for (Index j = 0; j < terms.categories; ++j) {
+      const double coefficient = terms.logs(l, j);
+      MIXINFER_SIMD
+      for (Index i = 0; i < count; ++i) row[i] += coefficient * x[j * kStride + i];
+    }
+    if (l == components) break;
+    MIXINFER_SIMD
+    for (Index i = 0; i < count; ++i) top[i] = row[i] > top[i] ? row[i] : top[i];
+  }
+  for (double* row = shares; row < mass; row += kStride) {
+    MIXINFER_SIMD
+    for (Index i = 0; i < count; ++i) total[i] += row[i] = simd::exp(row[i] - top[i]);
+  }
+  MIXINFER_SIMD
+  for (Index i = 0; i < count; ++i) mass[i] = std::sqrt(simd::exp(mass[i] + top[i]) / total[i]);
+
+  for (const Terms::Score& score : terms.scores) {
+    const double* own = x + score.row * kStride;
+    const double* base = x + score.base_row * kStride;
+    MIXINFER_SIMD
+    for (Index i = 0; i < count; ++i)
+      scores[i] = mass[i] * (score.own * own[i] - score.base * base[i]);
+    if (score.component >= 0) {
+      MIXINFER_SIMD
+      for (Index i = 0; i < count; ++i) scores[i] *= shares[score.component * kStride + i];
+    }
+    scores += kStride;
+  }
+}
+
+/// Adds the inner products of `rows` to the lower triangle of `sum`.
+template <int Lanes>
+MIXINFER_INLINE void add_inner_products(const double* rows, Index count, Matrix& sum) {
+  constexpr Index kWidth = Lanes == 8 ? kTile : kTile / 2;
+  const Index size = sum.rows();
+  const auto row = [&](Index a) { return rows + std::min(a, size - 1) * kStride; };
+  for (Index a = 0; a < size; a += kTile) {
+    for (Index b = 0; b < std::min(a + kTile, size); b += kWidth) {
+      Pack<Lanes> sums[kTile][kWidth];
+      for (Index i = 0; i < count; i += Lanes) {
+        MIXINFER_UNROLL
+        for (Index r = 0; r < kTile * kWidth; ++r) {
+          Pack<Lanes> left;
+          Pack<Lanes> right;
+          left.load(row(a + r / kWidth) + i);
+          right.load(row(b + r % kWidth) + i);
+          sums[r / kWidth][r % kWidth].lanes += left.lanes * right.lanes;
+        }
+      }
+      MIXINFER_UNROLL
+      for (Index r = 0; r < kTile * kWidth; ++r) {
+        const Index i = a + r / kWidth;
+        const Index j = b + r % kWidth;
+        if (i < size && j <= i) sum(i, j) += sums[r / kWidth][r % kWidth].sum();
+      }
+    }
+  }
+}
+
+/// The lower triangle of the sum over outcomes [first, last); with a `basis`, of the scores along
+/// its rows.
+Matrix sum_outcomes(const Terms& terms, const ClusterSizes& sizes, const Matrix& basis, Index first,
+                    Index last, const Execution& execution) {
+  const Index size = basis.size() > 0 ? basis.rows() : terms.size();
+  const Index inputs = terms.categories + terms.components + 1;
+  Matrix block(inputs + 2 + terms.size() + basis.rows(), kStride);
+  const auto row = [&](Index i) { return block.data() + i * kStride; };
+  Matrix sum = Matrix::Zero(size, size);
+  OutcomeCursor cursor(sizes, terms.categories, static_cast<double>(first));
+  for (Index done = first; done < last; done += kBlock) {
+    if (done > first) execution.checkpoint();
+    const Index count = std::min(kBlock, last - done);
+    const Index width = padded(count);
+    vectorized([&] {
+      fill_outcomes(cursor, count, done + count < last, terms.categories, row(0), row(inputs - 1));
+      fill_scores(terms, width, row(0), row(inputs), row(inputs + 1), row(inputs + 2));
+    });
+    if (basis.size() > 0) {
+      block.bottomLeftCorner(size, width) =
+          product(basis, block.block(inputs + 2, 0, terms.size(), width));
+    }
+    vectorized([&](auto lanes) {
+      add_inner_products<decltype(lanes)::value>(row(block.rows() - size), width, sum);
+    });
+  }
+  return sum;
+}
+
+double seconds_for(double outcomes, Index components, Index categories) {
+  const auto size = static_cast<double>(components * categories);
+  return 1e-9 * outcomes * (4 + size * (0.2 + size / 80));
+}
+
+Matrix sum_all_outcomes(const Terms& terms, const ClusterSizes& sizes, const Matrix& basis,
+                        const Execution& execution) {
+  const double outcomes = outcome_count(sizes, terms.categories);
+  const double seconds = seconds_for(outcomes, terms.components, terms.categories);
+  const Index tasks = task_count(seconds, terms.size() * terms.size());
+  const auto total = static_cast<Index>(outcomes);
+  if (tasks == 1) return sum_outcomes(terms, sizes, basis, 0, total, execution);
+  std::vector<Matrix> parts(tasks);
+  parallel_for({tasks, "enumerating outcomes", seconds}, execution,
+               [&](Index task, const Execution& inner) {
+                 parts[task] = sum_outcomes(terms, sizes, basis, total * task / tasks,
+                                            total * (task + 1) / tasks, inner);
+               });
+  for (Index task = 1; task < tasks; ++task) parts[0] += parts[task];
+  return std::move(parts[0]);
+}
+
+/// Each probability is the exponential of a difference of terms as large as log(m!).
+double rounding_error(const Terms& terms, const ClusterSizes& sizes) {
+  std::int64_t trials = 0;
+  for (const SizeClass& size : sizes) trials = std::max(trials, size.trials);
+  const double blocks = outcome_count(sizes, terms.categories) / kBlock;
+  return kEpsilon * (16 + std::sqrt(blocks) + 4 * log_factorial(log_factorials(), trials + 1));
+}
+
+double outcome_limit(const Model& model) {
+  const double excess = static_cast<double>(model.layout().theta_size()) / kFewParameters;
+  return kMaxOutcomes / std::max(1.0, excess * excess);
+}
+
+}  // namespace
+
+double enumeration_seconds(const Model& model, const ClusterSizes& sizes) {
+  const Index categories = used_categories(model);
+  const double outcomes = outcome_count(sizes, categories);
+  if (outcomes > outcome_limit(model) || model.layout().theta_size() > kMaxDenseParameters) {
+    return kInfinity;
+  }
+  return seconds_for(outcomes, model.components(), categories);
 }
 
 Information enumerated_information(const Model& model, const ClusterSizes& sizes,
                                    const Execution& execution) {
-  const Index s = model.components();
-  const Index k = model.categories();
-  const Vector values = floored(model.parameters());
-  const Vector logs = values.array().log();
-  Matrix sum = Matrix::Zero(values.size(), values.size());
-  Matrix score(1, values.size());
-  Vector share(s);
-  for (const SizeClass& size : sizes) {
-    const auto m = static_cast<double>(size.trials);
-    Vector x = Vector::Zero(k);
-    x[0] = m;
-    while (true) {
-      execution.checkpoint();
-      double coefficient = simd::log_gamma(m + 1);
-      for (const double count : x) coefficient -= simd::log_gamma(count + 1);
-      for (Index l = 0; l < s; ++l) share[l] = logs[s * k + l] + logs.segment(l * k, k).dot(x);
-      const double top = share.maxCoeff();
-      share = (share.array() - top).exp();
-      const double scale = 2 * std::sqrt(size.clusters * share.sum() * std::exp(top + coefficient));
-      share /= share.sum();
-      for (Index l = 0; l < s; ++l) {
-        for (Index i = l * k; i < (l + 1) * k; ++i) {
-          score(0, i) = scale * share[l] * (x[i - l * k] - m * values[i]) / std::sqrt(values[i]);
-        }
-        score(0, s * k + l) = scale * (share[l] - values[s * k + l]) / std::sqrt(values[s * k + l]);
-      }
-      add_cross_product(score, score, sum);
-      Index j = 0;
-      while (j < k - 1 && x[j] == 0) ++j;
-      if (j == k - 1) break;
-      const double rest = x[j] - 1;
-      x[j] = 0;
-      x[0] = rest;
-      x[j + 1] += 1;
+  if (enumeration_seconds(model, sizes) == kInfinity) {
+    throw LimitExceeded(text("enumerating ", rounded(outcome_count(sizes, used_categories(model))),
+                             " outcomes is past the limit of ", rounded(outcome_limit(model)),
+                             " for this model; method 'spectral' needs no enumeration, and 'auto' "
+                             "chooses a route that works"));
+  }
+  const Terms terms(model);
+  const Matrix sum = sum_all_outcomes(terms, sizes, {}, execution);
+
+  // The matrix is its own scale, since each row is accurate beside its own diagonal entry.
+  const Index size = model.layout().size();
+  Curvature curvature{Vector::Zero(size), Matrix::Zero(size, size), {}, true};
+  for (Index i = 0; i < terms.size(); ++i) {
+    const Index a = terms.scores[i].parameter;
+    curvature.diagonal[a] = sum(i, i);
+    for (Index j = 0; j < i; ++j) {
+      const Index b = terms.scores[j].parameter;
+      curvature.dense(a, b) = curvature.dense(b, a) = sum(i, j);
     }
   }
-  Vector diagonal = complete_information(model, sizes);
-  sum.diagonal() -= diagonal;
-  return {model, {std::move(diagonal), std::move(sum)}, InformationMethod::enumerate};
+  // But the score of a weight can be rounding alone.
+  const double least = 1e-10 * SampleSize(sizes).clusters;
+  for (Index i = model.layout().weights().offset; i < size; ++i) {
+    const double own = curvature.diagonal[i];
+    curvature.diagonal[i] = std::max(own, least * model.parameters()[i]);
+    curvature.dense(i, i) = own - curvature.diagonal[i];
+  }
+  for (Index j = 2; terms.categories < model.categories() && j < model.categories(); ++j) {
+    if (is_used(model, j)) continue;
+    for (Index l = 0; l < terms.components; ++l) {
+      curvature.diagonal[model.layout().probs(l).offset + j] = model.weights()[l];
+    }
+  }
+  curvature.along = [sizes](const Model& at, const Matrix& directions, const Execution& inner) {
+    const Terms parts(at);
+    Matrix basis(directions.rows(), parts.size());
+    for (Index i = 0; i < parts.size(); ++i)
+      basis.col(i) = directions.col(parts.scores[i].parameter);
+    Matrix products = sum_all_outcomes(parts, sizes, basis, inner);
+    mirror_lower(products);
+    return products;
+  };
+  return {model, std::move(curvature), InformationMethod::enumerate, rounding_error(terms, sizes)};
 }
 
 }  // namespace mixinfer

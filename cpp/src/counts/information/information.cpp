@@ -13,6 +13,10 @@ namespace {
 
 /// An eigenvalue below this, beside a unit diagonal, cannot be told from rounding.
 constexpr double kRoundingLevel = 1e-13;
+/// A matrix that can be summed again is, where rounding would show in its least eigenvalue.
+constexpr double kRefineBelow = 1e-8;
+constexpr double kRefinedLevel = 1e-18;
+constexpr Index kMaxRefined = 500;
 constexpr Index kMaxOuters = 10'000;
 /// Past this many outer products, a whole inverse is quicker from a dense factor.
 constexpr Index kFewOuters = 32;
@@ -34,8 +38,13 @@ void require_dense(const Layout& layout) {
 }  // namespace
 
 struct Information::State {
-  State(Model at, Curvature matrix, InformationMethod route, double bound)
-      : model(std::move(at)), curvature(std::move(matrix)), method(route), error(bound) {}
+  State(Model&& at, Curvature&& matrix, InformationMethod route, double bound,
+        std::optional<double> relative)
+      : model(std::move(at)),
+        curvature(std::move(matrix)),
+        method(route),
+        error(bound),
+        relative_error(relative) {}
 
   Index outers() const { return std::ssize(curvature.outers); }
 
@@ -68,9 +77,11 @@ struct Information::State {
   Curvature curvature;
   InformationMethod method;
   double error;
+  /// Set by `factored`, unless the route gave it.
+  std::optional<double> relative_error;
 
  private:
-  std::unique_ptr<Covariance> factor(const Execution& execution) const {
+  std::unique_ptr<Covariance> factor(const Execution& execution) {
     Tangent tangent(model, curvature.diagonal);
     if (!tangent.informed || model.weights().minCoeff() == 0) return nullptr;
     const Index size = tangent.size();
@@ -81,13 +92,22 @@ struct Information::State {
                            "; merge the rarest categories");
     auto result = (dense ? dense_covariance : structured_covariance)(std::move(tangent), curvature,
                                                                      execution);
-    if (!result->positive_definite()) return nullptr;
-    if (!dense && outers() == 0) return result;
-    // Sampling keeps the rank: its error in each direction is in proportion to the information.
-    const double doubt = kRoundingLevel + (method == InformationMethod::monte_carlo ? 0 : error);
-    const double least =
-        least_eigenvalue(size, [&](Vector v) { return result->solve(std::move(v)); });
-    return least > doubt ? std::move(result) : nullptr;
+    double least = dense || outers() > 0 ? result->least_eigenvalue() : 1;
+
+    // The errors of enumeration and sampling are in proportion to the information in each
+    // direction, so they hide no eigenvalue.
+    const bool proportional = curvature.along || method == InformationMethod::monte_carlo;
+    double doubt = 16 * kEpsilon + (proportional ? error * least : error);
+    double singular = kRoundingLevel + (proportional ? 0 : error);
+    if (curvature.along && least < kRefineBelow && size <= kMaxRefined) {
+      result = refined_covariance(result->tangent(), model, curvature, execution);
+      least = result->least_eigenvalue();
+      doubt = error * std::sqrt(least);
+      singular = kRefinedLevel;
+    }
+    if (!(least > singular)) return nullptr;
+    if (!relative_error) relative_error = doubt / least / 2;
+    return result;
   }
 
   std::mutex mutex;
@@ -95,12 +115,18 @@ struct Information::State {
   std::unique_ptr<Covariance> covariance;
 };
 
-Information::Information(Model model, Curvature curvature, InformationMethod method, double error)
-    : state_(std::make_shared<State>(std::move(model), std::move(curvature), method, error)) {}
+Information::Information(Model model, Curvature curvature, InformationMethod method, double error,
+                         std::optional<double> relative_error)
+    : state_(std::make_shared<State>(std::move(model), std::move(curvature), method, error,
+                                     relative_error)) {}
 
 const Model& Information::model() const { return state_->model; }
 InformationMethod Information::method() const { return state_->method; }
 double Information::error() const { return state_->error; }
+
+double Information::relative_error(const Execution& execution) const {
+  return identified(execution) ? state_->relative_error.value_or(0) : kInfinity;
+}
 
 Matrix Information::matrix() const {
   const Layout& layout = model().layout();
