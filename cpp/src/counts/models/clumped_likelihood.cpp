@@ -302,8 +302,8 @@ class ClumpedLikelihood final : public Likelihood {
            1e-9 * (cells * cells / static_cast<double>(table().rows()) + 2 * k * k);
   }
 
-  Vector first_guess(const Layout& layout) const override {
-    return scan_rho(*this, layout, 3, {.threads = 1});
+  Vector first_guess(const Layout& layout, const Execution& execution) const override {
+    return scan_rho(*this, layout, 3, execution);
   }
 
  private:

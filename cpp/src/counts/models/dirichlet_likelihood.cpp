@@ -162,8 +162,8 @@ class DirichletLikelihood final : public Likelihood {
     return 3 * evaluation_seconds(layout) + 1e-9 * (2 * s * k * k + missing);
   }
 
-  Vector first_guess(const Layout& layout) const override {
-    return scan_rho(*this, layout, 1, {.threads = 1});
+  Vector first_guess(const Layout& layout, const Execution& execution) const override {
+    return scan_rho(*this, layout, 1, execution);
   }
 
  private:
