@@ -22,6 +22,7 @@ bool has_enough_outcomes(const Fit& fit) {
 
 std::optional<Information> regular_information(const Fit& fit, const InformationOptions& options,
                                                const Execution& execution) {
+  require(fit.counts.clusters() > 0, "the fit has no data");
   if (fit.model.weights().minCoeff() == 0 || !has_enough_outcomes(fit)) return std::nullopt;
   const bool observed = options.method == InformationMethod::observed ||
                         (options.method == InformationMethod::automatic &&
@@ -42,7 +43,7 @@ Index components_identified(const Fit& whole, const Execution& execution) {
     Fit smaller{.model = whole.model.with_components(heaviest), .counts = whole.counts};
     if (!has_enough_outcomes(smaller)) continue;
     if (fewer < used) smaller = fit(whole.model.kind(), whole.counts, {fewer}, execution);
-    if (regular_information(smaller, {}, execution)) return fewer;
+    if (smaller.identified(execution)) return fewer;
   }
   return 0;
 }
@@ -79,8 +80,11 @@ double Fit::icl(const Execution& execution) const {
   return bic() + 2 * entropy;
 }
 
+bool Fit::identified(const Execution& execution) const {
+  return regular_information(*this, {}, execution).has_value();
+}
+
 Information Fit::information(const InformationOptions& options, const Execution& execution) const {
-  require(counts.clusters() > 0, "the fit has no data");
   if (auto regular = regular_information(*this, options, execution)) return *regular;
   const Index identified = components_identified(*this, execution);
   require<NotIdentified>(identified > 0, "the ", model.name(),

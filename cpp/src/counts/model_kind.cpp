@@ -164,6 +164,15 @@ Information observed_information(const Model& model, const Likelihood& likelihoo
     curvature.dense.resize(layout.size(), layout.size());
   }
   observed_curvature(likelihood, layout, parameters, evaluation, curvature, execution);
+  // Theta holds r where the parameters hold r^2, whose bend counts wherever the score is not 0.
+  for (const Block& block : layout.blocks()) {
+    if (block.field.kind != FieldKind::root) continue;
+    const auto square = block.of(parameters);
+    const auto gradient = block.of(evaluation.gradient);
+    const SparseVector along{{block.offset, std::sqrt(square[1])},
+                             {block.offset + 1, -std::sqrt(square[0])}};
+    curvature.add_outer(-2 * square[1] * (gradient[0] - gradient[1]), along);
+  }
   return {model, std::move(curvature), InformationMethod::observed};
 }
 

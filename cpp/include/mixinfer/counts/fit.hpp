@@ -59,6 +59,9 @@ struct Fit {
   /// BIC plus twice the entropy of the memberships.
   double icl(const Execution& execution = {}) const;
 
+  /// Whether the data tell all the parameters apart, so that `information` is regular.
+  bool identified(const Execution& execution = {}) const;
+
   /// The information at the estimate: by default the exact one, or the observed one for a model
   /// that has no other. Throws `NotIdentified`, with the number of components that the data do
   /// identify, rather than return a singular matrix.
