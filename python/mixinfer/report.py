@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import math
 import textwrap
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,8 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 def printable(text: str) -> str:
     """`text` with control characters spelled out, so that a name cannot steer a terminal."""
+    if text.isprintable():
+        return text
     return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
 
 
@@ -27,12 +30,52 @@ def number(value: float, digits: int = _DIGITS) -> str:
     return f"{value:.{max(0, digits - 1 - math.floor(math.log10(abs(value))))}f}"
 
 
+def _plain(value: Any) -> Any:
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        return {str(key): _plain(part) for key, part in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_plain, value))
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def strict_json(value: Any) -> str:
+    """JSON that any parser accepts: NaN and the infinities become null."""
+    import json
+
+    return json.dumps(_plain(value), allow_nan=False, indent=2)
+
+
+def _python_values(column: Any) -> list[Any]:
+    if isinstance(column, np.ndarray) and column.dtype != object:
+        return list(column.tolist())
+    return [cell.item() if isinstance(cell, np.generic) else cell for cell in column]
+
+
 def _cell(value: Any, spec: str | None) -> str:
     if value is None or (isinstance(value, float) and math.isnan(value)):
         return ""
     if isinstance(value, float):
         return format(value, spec) if spec else number(value)
     return printable(str(value))
+
+
+def _width(text: str) -> int:
+    """In a terminal, where East Asian characters take two places and accents none."""
+    if text.isascii():
+        return len(text)
+    import unicodedata
+
+    marks = sum(map(bool, map(unicodedata.combining, text)))
+    return len(text) - marks + sum(unicodedata.east_asian_width(c) in "WF" for c in text)
+
+
+def _inert(cell: Any) -> Any:
+    """`cell` as a spreadsheet should be given it."""
+    if isinstance(cell, str):
+        return f"'{cell}" if cell.lstrip(" ").startswith(_FORMULA_STARTS) else cell
+    return None if isinstance(cell, float) and math.isnan(cell) else cell
 
 
 def _escape(text: str) -> str:
@@ -57,8 +100,7 @@ class Table:
 
     def rows(self) -> Iterator[tuple[Any, ...]]:
         """Each row, as plain Python values."""
-        for row in zip(*self.columns.values(), strict=True):
-            yield tuple(cell.item() if isinstance(cell, np.generic) else cell for cell in row)
+        return zip(*map(_python_values, self.columns.values()), strict=True)
 
     def records(self) -> list[dict[str, Any]]:
         return [dict(zip(self.columns, row, strict=True)) for row in self.rows()]
@@ -72,15 +114,13 @@ class Table:
     def to_csv(self) -> str:
         """CSV text in which no name can become a spreadsheet formula."""
         import csv
-        import io
 
-        def inert(cell: Any) -> Any:
-            risky = isinstance(cell, str) and cell.lstrip(" ").startswith(_FORMULA_STARTS)
-            return f"'{cell}" if risky else cell
+        def line(row: Iterable[Any]) -> str:
+            # The writer quotes a carriage return only if its own line end holds one.
+            return str(writer.writerow(map(_inert, row))).removesuffix("\r\n") + "\n"
 
-        stream = io.StringIO()
-        csv.writer(stream).writerows(map(inert, row) for row in (self.columns, *self.rows()))
-        return stream.getvalue()
+        writer = csv.writer(SimpleNamespace(write=str))
+        return line(self.columns) + "".join(map(line, self.rows()))
 
     def _text_rows(self) -> list[list[str]]:
         specs = [self.formats.get(name) for name in self.columns]
@@ -89,14 +129,15 @@ class Table:
 
     def __repr__(self) -> str:
         rows = self._text_rows()
-        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
         aligns = [
             str.ljust if any(isinstance(cell, str) for cell in column) else str.rjust
             for column in self.columns.values()
         ]
         lines = [
             "  ".join(
-                align(cell, width) for align, cell, width in zip(aligns, row, widths, strict=True)
+                align(cell, width + len(cell) - _width(cell))
+                for align, cell, width in zip(aligns, row, widths, strict=True)
             ).rstrip()
             for row in rows
         ]
