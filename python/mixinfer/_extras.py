@@ -10,6 +10,7 @@ _EXTRA_OF_PACKAGE = {
     "sklearn": "sklearn",
     "distributed": "dask",
     "pandas": "pandas",
+    "h5py": "hdf5",
 }
 
 

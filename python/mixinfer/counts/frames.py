@@ -1,15 +1,30 @@
-"""Counts from a pandas or Polars data frame."""
+"""Counts from a pandas or Polars data frame, by the rules that `read_counts` applies to a file."""
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+from mixinfer._core import InvalidInput
+
+if TYPE_CHECKING:
+    from mixinfer.io.counts import Reading
 
 
 def is_frame(values: object) -> bool:
-    return hasattr(values, "columns") and hasattr(values, "to_numpy")
+    classes = (cls for cls in type(values).__mro__ if cls.__name__ == "DataFrame")
+    return any(cls.__module__.partition(".")[0] in ("pandas", "polars") for cls in classes)
 
 
-def frame_values(frame: Any) -> tuple[Any, list[str] | None, list[str] | None]:
-    """The frame's cells, the names of its columns and the names of its rows."""
-    labels = [str(label) for label in frame.index] if hasattr(frame, "index") else None
-    return frame.to_numpy(), [str(name) for name in frame.columns], labels
+def frame_reading(frame: Any, known: Iterable[str] = ()) -> Reading:
+    """What the frame holds. `known` names columns that are surely categories."""
+    from mixinfer.io.counts import Reading, read
+    from mixinfer.io.roles import CountOptions, DoubtfulColumn
+
+    if list(frame.columns) == list(range(frame.shape[1])):  # An array that nobody has named.
+        source = "A data frame without column names."
+        return Reading(frame.to_numpy(), source, labels=[str(label) for label in frame.index])
+    try:
+        return read(frame, CountOptions(known=frozenset(known)))
+    except DoubtfulColumn as doubt:
+        raise InvalidInput(f"{doubt}\nas an argument of mixinfer.read_counts(frame, ...)") from None

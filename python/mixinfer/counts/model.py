@@ -144,7 +144,7 @@ class Model(Value):
         if _is_one_row(x):
             named = hasattr(x, "keys") and not isinstance(next(iter(x.keys()), 0), int | np.integer)
             x = Counts([[x[key] for key in x.keys()]], categories=x.keys()) if named else [x]  # noqa: SIM118
-        return as_counts(x).matched_to(self.categories)
+        return as_counts(x, self.categories).matched_to(self.categories)
 
     def _for_rows(self, compute: Any, x: Any) -> Any:
         with Running() as execution:

@@ -13,7 +13,7 @@ from mixinfer import _core
 from mixinfer._core import InvalidInput
 from mixinfer._execution import Running
 from mixinfer._values import Floats, Integers, Value, floats
-from mixinfer.counts.frames import frame_values, is_frame
+from mixinfer.counts.frames import frame_reading, is_frame
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -27,7 +27,8 @@ class Counts(Value):
 
     `values` is an array, a list, a pandas or Polars frame, or a SciPy sparse matrix. `frequencies`
     says how often each row occurred. `categories` and `labels` name the columns and the rows, and
-    `source` says where they came from, for summaries.
+    `source` says where they came from, for summaries. A frame's text, identifiers and totals are
+    left out, as `read_counts` leaves them out of a file, unless `categories` names every column.
     """
 
     categories: Names | None
@@ -45,9 +46,11 @@ class Counts(Value):
         source: str | None = None,
     ) -> None:
         if is_frame(values):
-            values, own_categories, own_labels = frame_values(values)
-            categories = own_categories if categories is None else categories
-            labels = own_labels if labels is None else labels
+            own = frame_reading(values, () if categories is None else map(str, values.columns))
+            values, source = own.values, source or own.source
+            frequencies = own.frequencies if frequencies is None else frequencies
+            categories = own.categories if categories is None else categories
+            labels = own.labels if labels is None else labels
         columns, rows = as_names(categories), as_names(labels)
         try:
             handle = _convert(values, _frequencies(frequencies))
@@ -186,7 +189,10 @@ class Counts(Value):
         return f"<Counts: {self.describe()}>"
 
 
-def as_counts(values: Any) -> Counts:
+def as_counts(values: Any, known: Names | None = None) -> Counts:
+    """`known` names the columns of a frame that are categories, whatever they look like."""
+    if known and is_frame(values):
+        return frame_reading(values, known).counts()
     return values if isinstance(values, Counts) else Counts(values)
 
 

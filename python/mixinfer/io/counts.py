@@ -1,0 +1,291 @@
+"""Tables of counts, from files, data frames and sparse matrices."""
+
+from __future__ import annotations
+
+import collections
+import dataclasses
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from mixinfer._core import InvalidInput
+from mixinfer.counts.table import Counts
+from mixinfer.io import clues
+from mixinfer.io.groups import factorise, rows_of_groups
+from mixinfer.io.roles import CountOptions, Roles
+from mixinfer.io.sheet import Column, NameFinder, Names, Sheet, not_counts, why_no_count
+from mixinfer.io.sources import read_source
+from mixinfer.io.sparse import Matrix
+from mixinfer.io.wording import counted, listing, option, quoted, sentences
+
+_CELLS_IN_CACHE = 2**16
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """The arguments of `Counts`, and each group's rows."""
+
+    values: Any
+    source: str
+    categories: Sequence[str] | None = None
+    labels: Sequence[str] | None = None
+    frequencies: Any = None
+    groups: dict[str, Any] = dataclasses.field(default_factory=dict)
+
+    def counts(self) -> Counts:
+        return Counts(
+            self.values,
+            frequencies=self.frequencies,
+            categories=self.categories,
+            labels=self.labels,
+            source=self.source,
+        )
+
+    def only(self, rows: Any, remark: str) -> Reading:
+        return Reading(
+            self.values[rows],
+            f"{remark} {self.source}",
+            self.categories,
+            self.labels and [self.labels[row] for row in rows],
+            None if self.frequencies is None else self.frequencies[rows],
+        )
+
+
+def read_counts(
+    source: Any,
+    *,
+    columns: Names | None = None,
+    ignore: Names = (),
+    labels: str | None = None,
+    frequencies: str | None = None,
+    trials: str | int | None = None,
+    long: Names | None = None,
+    transpose: bool = False,
+    header: int | None = None,
+    separator: str | None = None,
+    decimal: str | None = None,
+    encoding: str = "utf-8",
+    sheet: str | None = None,
+) -> Counts:
+    """Reads a table with a row for each cluster and a column for each category.
+
+    Text, identifiers and totals are left out, and the result's `source` says so. A column whose
+    meaning is in doubt raises `InvalidInput`, which names the option that settles it.
+
+    Args:
+        source: A path, "-" for standard input, an open file, a data frame or a sparse matrix.
+            Files may be CSV, TSV, Excel, BIOM or Matrix Market, and may be gzipped.
+        columns: The columns of counts, by name or as a range "first:last".
+        ignore: Columns to leave out.
+        labels: The column that names the rows.
+        frequencies: The column that says how often each row occurred.
+        trials: A column or a number. What the counts leave of it becomes one more category, so
+            a single column of counts is read as successes.
+        long: The columns (cluster, category, count) of a table in long format. With only the
+            first two, each row is one observation.
+        transpose: The file has a column for each cluster and a row for each category.
+        header: The number of the row that names the columns, or 0 if none does.
+        separator: One character, "tab" or "space".
+        decimal: The decimal mark, "." or ",". The other then marks thousands.
+        encoding: The encoding of a text file.
+        sheet: The name of a workbook's sheet.
+    """
+    options = CountOptions(
+        columns=columns,
+        ignore=ignore,
+        labels=labels,
+        frequencies=frequencies,
+        trials=trials,
+        long=long,
+        transpose=transpose,
+        header=header,
+        separator=separator,
+        decimal=decimal,
+        encoding=encoding,
+        sheet=sheet,
+    )
+    return read(source, options).counts()
+
+
+def read_count_groups(source: Any, *, group: str, **options: Any) -> dict[str, Counts]:
+    """A table for each value of the column `group`. The options are those of `read_counts`."""
+    reading = read(source, CountOptions(group=group, **options))
+    return {
+        name: reading.only(rows, f"Only where {group} is {quoted(name)}.").counts()
+        for name, rows in reading.groups.items()
+    }
+
+
+def read(source: Any, options: CountOptions) -> Reading:
+    table = read_source(source, options)
+    if isinstance(table, Matrix):
+        return _from_matrix(table, options)
+    if options.long is not None:
+        _refuse(options, "long format", "columns", "labels", "frequencies", "trials", "transpose")
+        return _from_long(table, table.select(options.long), options.group)
+    if any(column.name.casefold() == "#otu id" for column in table.columns):
+        options = dataclasses.replace(options, transpose=True)
+    if options.transpose:
+        _refuse(options, "a table with its clusters in columns", "frequencies", "trials", "group")
+    roles = Roles(table, options)
+    return _from_columns(table, roles) if options.transpose else _from_rows(table, roles)
+
+
+def _refuse(options: CountOptions, layout: str, *names: str) -> None:
+    for name in names:
+        if (value := getattr(options, name)) not in (None, False):
+            raise InvalidInput(f"{option(name, value)} does not apply to {layout}")
+
+
+def _narrowest(columns: Sequence[Any]) -> Any:
+    """The core takes 32-bit counts without a copy."""
+    return np.int32 if max(column.max() for column in columns) < 2**31 else np.int64
+
+
+def _side_by_side(columns: Sequence[Any]) -> Any:
+    """np.column_stack, a block of rows at a time so that the writes stay in the cache."""
+    values = np.empty((len(columns[0]), len(columns)), dtype=_narrowest(columns))
+    step = max(1024, _CELLS_IN_CACHE // len(columns))
+    for start in range(0, len(values), step):
+        values[start : start + step] = np.array([c[start : start + step] for c in columns]).T
+    return values
+
+
+def _names(sheet: Sheet, columns: Sequence[Column]) -> list[str] | None:
+    names = [column.name for column in columns]
+    if len(set(names)) < len(names):
+        repeated = collections.Counter(names).most_common(1)[0][0]
+        raise InvalidInput(f"{sheet.name} has more than one column named {quoted(repeated)}")
+    return names if sheet.has_header else None
+
+
+def _remainder(sheet: Sheet, roles: Roles, counts: Sequence[Any]) -> Any:
+    trials = sheet.counts(roles.trials) if isinstance(roles.trials, Column) else roles.trials
+    totals = clues.row_totals(counts)
+    rest = trials - totals
+    if (rest < 0).any():
+        row = int((rest < 0).argmax())
+        problem = f"{totals[row]:.0f} is more than the {(rest + totals)[row]:.0f} trials"
+        raise sheet.bad_cell(roles.columns[-1], row, problem)
+    return rest
+
+
+def _from_rows(sheet: Sheet, roles: Roles) -> Reading:
+    counts = [sheet.counts(column) for column in roles.columns]
+    categories = _names(sheet, roles.columns)
+    shown = listing([column.name for column in roles.columns])
+    what = f"{counted(len(counts), 'column')} as categories ({shown})"
+    if roles.trials is not None:
+        rest = _remainder(sheet, roles, counts)
+        what = f"{shown} out of {getattr(roles.trials, 'name', roles.trials)}"
+        if len(counts) == 1 or rest.any():
+            counts.append(rest)
+            categories = categories and [
+                *categories,
+                f"not {shown}" if shown in categories else "(other)",
+            ]
+    labels = roles.labels
+    turn = sheet.columns[0].kind == "text" and clues.is_feature_name(sheet.columns[0].words)
+    source = sentences(
+        f"{sheet.name}: {counted(len(sheet), 'row')} as clusters"
+        f"{f' (named by {labels.name})' if labels else ''}, and {what}.",
+        f"Frequencies from {roles.frequencies.name}." if roles.frequencies else "",
+        roles.sentence(),
+        *sheet.notes,
+        *roles.remarks,
+        f"If the samples are the columns, use {option('transpose')}." if turn else "",
+    )
+    return Reading(
+        _side_by_side(counts),
+        source,
+        categories,
+        labels.texts if labels else None,
+        roles.frequencies and sheet.counts(roles.frequencies),
+        rows_of_groups(sheet, roles.group),
+    )
+
+
+def _made_distinct(names: Sequence[str]) -> list[str]:
+    seen: collections.Counter[str] = collections.Counter()
+    distinct = []
+    for name in names:
+        seen[name] += 1
+        distinct.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
+    return distinct
+
+
+def _from_columns(sheet: Sheet, roles: Roles) -> Reading:
+    clusters = [sheet.counts(column) for column in roles.columns]
+    values = np.array(clusters, dtype=_narrowest(clusters))
+    names = [column.name for column in roles.columns]
+    source = sentences(
+        f"{sheet.name}: {counted(len(names), 'column')} as clusters ({listing(names, 4)}), and "
+        f"{counted(len(sheet), 'row')} as categories"
+        f"{f' (named by {roles.labels.name})' if roles.labels else ''}.",
+        roles.sentence(),
+        *sheet.notes,
+        *roles.remarks,
+    )
+    categories = _made_distinct(roles.labels.texts) if roles.labels else None
+    return Reading(values, source, categories, names if sheet.has_header else None)
+
+
+def _from_long(sheet: Sheet, columns: Sequence[Column], group: str | None) -> Reading:
+    import scipy.sparse
+
+    if len(columns) not in (2, 3):
+        raise InvalidInput("long format takes the columns cluster, category and perhaps count")
+    cluster, category, *count = columns
+    rows, labels = factorise(sheet, cluster)
+    places, categories = factorise(sheet, category)
+    groups = {}
+    if group is not None:
+        # Groups often number their clusters afresh, so a cluster is a pair of names.
+        members, names = factorise(sheet, sheet.column(group))
+        pairs, rows = np.unique(members * len(labels) + rows, return_inverse=True)
+        groups = {n: np.flatnonzero(pairs // len(labels) == g) for g, n in enumerate(names)}
+        labels = [labels[pair % len(labels)] for pair in pairs]
+    cells = sheet.counts(count[0]).astype(np.int64) if count else np.ones(len(sheet), np.int64)
+    values = scipy.sparse.csr_matrix((cells, (rows, places)), (len(labels), len(categories)))
+    repeats = len(sheet) - values.nnz if count else 0
+    source = sentences(
+        f"{sheet.name}, in long format: {counted(len(labels), 'cluster')} from {cluster.name}, "
+        f"{counted(len(categories), 'category', 'categories')} from {category.name} "
+        f"({listing(categories)}), and "
+        f"{f'counts from {count[0].name}' if count else 'one count for each row'}.",
+        f"Added up {counted(repeats, 'repeat')} of a cluster and category." if repeats else "",
+        *sheet.notes,
+    )
+    return Reading(values, source, categories, labels, groups=groups)
+
+
+def _from_matrix(matrix: Matrix, options: CountOptions) -> Reading:
+    _refuse(options, "a sparse matrix", "labels", "frequencies", "trials", "long", "group")
+    cells = matrix.values
+    rows, columns = matrix.row_names, matrix.column_names
+    if (bad := not_counts(cells.data)).any():
+        at = int(bad.argmax())
+        row, column = (
+            quoted(names[place]) if names else place + 1
+            for names, place in ((rows, cells.row[at]), (columns, cells.col[at]))
+        )
+        raise InvalidInput(
+            f"{matrix.name}, row {row}, column {column}: {why_no_count(cells.data[at])}"
+        )
+    if options.columns is not None or options.ignore:
+        every = columns or [f"V{place + 1}" for place in range(cells.shape[1])]
+        finder = NameFinder(every, matrix.name)
+        chosen = range(len(every)) if options.columns is None else finder.places(options.columns)
+        ignored = set(finder.places(options.ignore))
+        kept = [place for place in chosen if place not in ignored]
+        cells, columns = cells.tocsc()[:, kept], [every[place] for place in kept]
+    sides = "row", "column"
+    if options.transpose or matrix.samples_in_columns:
+        cells, rows, columns, sides = cells.T, columns, rows, sides[::-1]
+    source = (
+        f"{matrix.name}: {counted(cells.shape[0], sides[0])} as clusters, and "
+        f"{counted(cells.shape[1], sides[1])} as categories."
+    )
+    return Reading(cells.tocsr(), source, columns and _made_distinct(columns), rows)

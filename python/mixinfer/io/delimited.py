@@ -1,0 +1,160 @@
+"""CSV and its kin: the csv module reads small or ragged files, and PyArrow large ones."""
+
+from __future__ import annotations
+
+import codecs
+import csv
+import io
+import itertools
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from mixinfer._core import InvalidInput
+from mixinfer.io.cells import is_comment, looks_numeric
+from mixinfer.io.header import Header, Row, find_header, is_blank, sheet_of_rows, take_head
+from mixinfer.io.options import FileOptions
+from mixinfer.io.sheet import Sheet
+from mixinfer.io.wording import option
+
+# Below this, importing PyArrow takes longer than it saves.
+LARGE_BYTES = 200_000
+
+_SEPARATORS = "\t;,|"
+_SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
+_PLAIN_COUNT = re.compile(r"0|[1-9][0-9]{0,8}")
+_PLAIN_NUMBER = re.compile(r" *(-?(0|[1-9][0-9]{0,14})(\.[0-9]*)?([eE][-+]?[0-9]+)?)? *")
+
+
+def read_delimited(data: bytes, name: str, options: FileOptions) -> Sheet:
+    try:
+        return _Text(data, name, options).read()
+    except UnicodeError:
+        raise InvalidInput(
+            f"{name} is not {options.encoding} text. Save it as CSV UTF-8, or name its encoding, "
+            f"as with {option('encoding', 'cp1252')} or {option('encoding', 'utf-16')}"
+        ) from None
+
+
+class _Text:
+    def __init__(self, data: bytes, name: str, options: FileOptions) -> None:
+        self._data, self._name, self._options = data, name, options
+        try:
+            "".encode(options.encoding)
+            self._encoding = codecs.lookup(options.encoding).name
+        except LookupError:
+            raise InvalidInput(f"{options.encoding!r} is not the name of an encoding") from None
+        given = options.separator
+        self._separator = _SEPARATOR_NAMES.get(given, given) if given else self._find_separator()
+        if len(self._separator) != 1 or self._separator in '"\r\n':
+            raise InvalidInput(f'separator must be one character, "tab" or "space"; got {given!r}')
+
+    def _lines(self) -> Iterator[str]:
+        encoding = "utf-8-sig" if self._encoding == "utf-8" else self._encoding
+        return io.TextIOWrapper(io.BytesIO(self._data), encoding, newline="")
+
+    def _find_separator(self) -> str:
+        """The one that sets apart the most numbers."""
+        top = [line[:2000].strip(" \r\n") for line in itertools.islice(self._lines(), 100)]
+        if any("\0" in line for line in top[:1]):
+            raise UnicodeError
+        lines = [line for line in top if line and not is_comment(line)][-20:] or top
+        unquoted = [re.sub(r'"[^"]*"', lambda m: re.sub(r"\W", "", m[0]), line) for line in lines]
+
+        def numbers(mark: str) -> int:
+            return sum(looks_numeric(cell) for line in unquoted for cell in line.split(mark))
+
+        marks = [mark for mark in _SEPARATORS if mark != self._options.decimal]
+        common = [m for m in marks if 2 * sum(m in line for line in unquoted) > len(lines)]
+        if common:
+            return max(common, key=numbers)
+        if 2 * sum(" " in line for line in unquoted) > len(lines) and numbers(" ") > numbers("\t"):
+            return " "
+        return "," if "," in marks else "\t"
+
+    def _rows(self) -> Iterator[Row]:
+        lines: Iterable[str] = self._lines()
+        if self._separator == " ":
+            lines = map(str.strip, lines)
+        reader = csv.reader(lines, delimiter=self._separator, skipinitialspace=True, strict=True)
+        ended = 0
+        try:
+            for row in reader:
+                ended = reader.line_num
+                yield row
+        except csv.Error as error:
+            raise InvalidInput(
+                f"{self._name}, line {ended + 1}: a quotation mark is unclosed or misplaced, or "
+                f"the file is not a table ({error})"
+            ) from None
+
+    def read(self) -> Sheet:
+        head = take_head(self._rows(), self._options.header)
+        header = find_header(head, self._name, self._options.header)
+        # Semicolons suggest a country where 1.234 may be a thousand.
+        decimals = self._options.decimal or (",." if self._separator == ";" else ".,")
+        if len(self._data) >= LARGE_BYTES and self._separator != " ":
+            columns = self._arrow_columns(header, head, decimals)
+            if columns is not None:
+                rows = np.arange(header.rows_above + 1, header.rows_above + 1 + len(columns[0]))
+                return header.sheet(self._name, columns, rows, decimals)
+        return sheet_of_rows(self._rows(), header, self._name, decimals)
+
+    def _arrow_columns(self, header: Header, head: Sequence[Row], decimals: str) -> Any:
+        """The cells of each column, or None for a file whose rows are irregular."""
+        import pyarrow as pa
+
+        body = [row for row in head[header.rows_above :] if not is_blank(row)]
+        if any(len(row) != len(header.names) for row in body):
+            return None
+
+        def expected_type(cells: Iterable[str]) -> Any:
+            distinct = set(cells)
+            if all(map(_PLAIN_COUNT.fullmatch, distinct)):
+                return pa.uint32()
+            plain = decimals[0] == "." and all(map(_PLAIN_NUMBER.fullmatch, distinct))
+            return pa.float64() if plain else pa.string()
+
+        expected = [expected_type(cells) for cells in zip(*body, strict=True)]
+        wider = [pa.float64() if t == pa.uint32() and decimals[0] == "." else t for t in expected]
+        # Text is the last resort: it keeps a bad cell, for the message that names it.
+        for types in (expected, wider, [pa.string()] * len(expected)):
+            try:
+                table = self._arrow_table(header, head, types)
+            except pa.ArrowInvalid as error:
+                if "conversion error" in str(error):
+                    continue
+                return None
+            return [column.to_numpy() for column in table.columns] if table else None
+        return None
+
+    def _arrow_table(self, header: Header, head: Sequence[Row], types: Sequence[Any]) -> Any:
+        import pyarrow as pa
+        from pyarrow import csv as arrow_csv
+
+        if any("\n" in cell for row in head[: header.rows_above] for cell in row):
+            return None
+        names = [str(place) for place in range(len(types))]
+        table = arrow_csv.read_csv(
+            pa.BufferReader(self._data),
+            arrow_csv.ReadOptions(
+                column_names=names,
+                skip_rows=header.rows_above,
+                encoding="utf8" if self._encoding.startswith("utf-8") else self._encoding,
+                block_size=min(max(2**20, 1000 * len(types)), 2**30),
+            ),
+            arrow_csv.ParseOptions(delimiter=self._separator, ignore_empty_lines=False),
+            arrow_csv.ConvertOptions(
+                column_types=dict(zip(names, types, strict=True)), null_values=[""]
+            ),
+        )
+        # PyArrow lets an unclosed quote swallow the rows below it.
+        texts = [column for column in table.columns if column.type == pa.string()]
+        return None if any(map(_holds_line_break, texts)) else table
+
+
+def _holds_line_break(column: Any) -> bool:
+    buffers = (chunk.buffers()[2] for chunk in column.chunks)
+    return any(b"\n" in text or b"\r" in text for text in map(bytes, filter(None, buffers)))
