@@ -1,0 +1,85 @@
+#include "counts/questions/criteria.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "counts/fitting/essentials.hpp"
+#include "counts/questions/folds.hpp"
+#include "counts/questions/simulated_tail.hpp"
+#include "counts/resampling.hpp"
+#include "numeric/parallel.hpp"
+#include "numeric/require.hpp"
+
+namespace mixinfer {
+namespace {
+
+/// A new search for a model of the same shape. Starting from `like` would leak its data.
+Fit fit_afresh(const Model& like, const Counts& counts, const SelectOptions& options,
+               const Execution& execution) {
+  return fit(like.kind(), counts,
+             {.components = like.components(), .seed = options.seed, .effort = options.effort},
+             execution);
+}
+
+double held_out_loss(const Fit& whole, const SelectOptions& options, const Execution& execution) {
+  const Essentials essentials(whole.counts.table(), execution);
+  const double cards = Folds::cards(essentials.table());
+  require(cards >= 2, "the held-out criterion needs at least 2 clusters");
+  const auto count = static_cast<Index>(std::min(static_cast<double>(options.folds), cards));
+  const Folds folds(essentials.table(), count, Rng(options.seed));
+  Vector losses(count);
+  parallel_for({count}, execution, [&](Index fold, const Execution& inner) {
+    const Fit trained = fit_afresh(whole.model, Counts(folds.training(fold), inner), options, inner);
+    losses[fold] =
+        -smoothed(trained, kPseudoCount, inner).loglik(Counts(folds.held_out(fold), inner), inner);
+  });
+  return losses.sum();
+}
+
+}  // namespace
+
+double score_of(const Fit& fit, const SelectOptions& options, const Execution& execution) {
+  switch (options.criterion) {
+    case Criterion::aic:
+      return fit.aic();
+    case Criterion::icl:
+      return fit.icl(execution);
+    case Criterion::laplace:
+      return laplace_criterion(fit, execution);
+    case Criterion::held_out:
+      return held_out_loss(fit, options, execution);
+    default:
+      return fit.bic();
+  }
+}
+
+double scale_to_deviance(Criterion criterion) {
+  return criterion == Criterion::laplace || criterion == Criterion::held_out ? 2 : 1;
+}
+
+double bootstrap_p_value(const Fit& smaller, const Fit& larger, const SelectOptions& options,
+                         const Execution& execution) {
+  constexpr double kNoGain = 1e-6;
+  const double gain = larger.loglik - smaller.loglik;
+  if (gain < kNoGain) return 1;
+  const Resampler draw(smaller.model, smaller.counts.sizes(), execution);
+  // With this many, the test could no longer reject.
+  const auto enough =
+      static_cast<Index>(options.alpha * static_cast<double>(options.replications + 1)) + 1;
+  const Simulation simulation{.replications = options.replications,
+                              .enough = std::max<Index>(enough, 10),
+                              .seed = options.seed + larger.model.components(),
+                              .stage = "bootstrap"};
+  const auto gain_of_sample = [&](Rng& rng, const Execution& inner) {
+    const Counts sample = draw(rng, inner);
+    try {
+      return fit_afresh(larger.model, sample, options, inner).loglik -
+             fit_afresh(smaller.model, sample, options, inner).loglik;
+    } catch (const NotConverged&) {
+      return kNaN;
+    }
+  };
+  return simulate_tail(gain, simulation, execution, gain_of_sample).p_value;
+}
+
+}  // namespace mixinfer
