@@ -88,7 +88,7 @@ enum class TailMethod {
   /// Cantelli's bound, where it is already below what the permutations could show.
   bound,
   /// A gamma distribution with three matched moments, for a sample so large that the statistic is
-  /// all but normal, or one whose frequencies are not whole.
+  /// all but normal.
   moments,
   /// The margins of the table fix the statistic, so there is nothing to test.
   none,
@@ -105,7 +105,7 @@ struct OverdispersionTest {
   TailMethod method = TailMethod::none;
   /// The statistic of each permutation.
   std::vector<double> simulated = {};
-  /// The moment estimate of the variance over a multinomial's; below 1 for too little spread.
+  /// Pearson's chi-squared over its degrees of freedom: the variance over a multinomial's.
   double variance_ratio = kNaN;
 };
 

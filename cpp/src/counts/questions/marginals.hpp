@@ -2,7 +2,7 @@
 // of its kind when categories are pooled, so its own likelihood and sampler serve.
 #pragma once
 
-#include <optional>
+#include <memory>
 
 #include "counts/model_kind.hpp"
 #include "mixinfer/counts/diagnostics.hpp"
@@ -38,6 +38,9 @@ class Histograms {
 
   Histogram operator()(const Model& model, const Table& table, Index category, Index bins, Rng& rng,
                        const Execution& execution) const;
+
+  /// The outcomes or draws that one histogram takes.
+  double work() const { return outcomes_ ? static_cast<double>(outcomes_->rows()) : budget_; }
 
  private:
   Vector edges_for(const Model& pair, const Table& table, Index category, Index bins) const;

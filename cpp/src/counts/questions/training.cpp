@@ -1,0 +1,118 @@
+#include "counts/questions/training.hpp"
+
+#include "counts/model_kind.hpp"
+#include "numeric/parallel.hpp"
+#include "numeric/require.hpp"
+
+namespace mixinfer {
+namespace {
+
+/// The categories that occur in any class. Only these get pseudo-counts.
+class SeenCategories {
+ public:
+  explicit SeenCategories(const std::vector<Counts>& classes)
+      : places_(classes.front().categories()) {
+    Vector totals = Vector::Zero(classes.front().categories());
+    for (const Counts& counts : classes) totals += counts.column_totals();
+    for (Index j = 0; j < totals.size(); ++j) {
+      places_[j] = static_cast<std::uint32_t>(seen_.size());
+      if (totals[j] > 0) seen_.push_back(j);
+    }
+    require(!seen_.empty(), "there is nothing to learn from: no row holds a count above 0");
+  }
+
+  Counts narrow(const Counts& counts, const Execution& execution) const {
+    if (seen_.size() == places_.size()) return counts;
+    SparseRows rows = counts.table();  // NOLINT(*-slicing): its sums follow the old columns
+    rows.columns = std::ssize(seen_);
+    for (Cell& cell : rows.cells) cell.column = places_[cell.column];
+    return Counts(rows, execution);
+  }
+
+  Model widen(const Model& model) const {
+    std::vector<Matrix> fields;
+    for (Index f = 0; f < model.layout().fields(); ++f) {
+      fields.push_back(model.layout().field(f, model.natural_parameters()));
+    }
+    fields[0].setZero(model.components(), std::ssize(places_));
+    for (Index j = 0; j < model.categories(); ++j) fields[0].col(seen_[j]) = model.probs().col(j);
+    return model_from_fields(model.kind(), fields, model.weights());
+  }
+
+  Model uniform() const {
+    const Index size = std::ssize(seen_);
+    const std::array probs{Matrix(Matrix::Constant(1, size, 1 / static_cast<double>(size)))};
+    return model_from_fields(model_kind("multinomial-mixture"), probs, Vector::Ones(1));
+  }
+
+ private:
+  std::vector<Index> seen_;
+  std::vector<std::uint32_t> places_;
+};
+
+/// A model that was asked for outright need not be identified: it predicts all the same.
+Fit fit_class(const Counts& counts, const SelectOptions& choice, const Execution& execution) {
+  const ModelKind* kind = choice.kinds.size() == 1 ? choice.kinds.front() : nullptr;
+  if (kind == nullptr || (kind->is_mixture() && choice.components.size() != 1)) {
+    return select(counts, choice, execution).best_fit();
+  }
+  const Index components = kind->is_mixture() ? choice.components.front() : 1;
+  return fit(*kind, counts, {.components = components, .seed = choice.seed, .effort = choice.effort},
+             execution);
+}
+
+}  // namespace
+
+std::vector<Counts> split_by_class(const Counts& counts, const IntVectorView& labels, Index classes,
+                                   const Execution& execution) {
+  require(labels.size() == counts.rows(), "labels has ", labels.size(), " entries for ",
+          counts.rows(), " rows");
+  const Index bound = classes > 0 ? classes : counts.rows();
+  for (Index i = 0; i < labels.size(); ++i) {
+    require(labels[i] >= 0 && labels[i] < bound, "labels[", i, "] must lie between 0 and ",
+            bound - 1, "; got ", labels[i]);
+    classes = std::max<Index>(classes, labels[i] + 1);
+  }
+  require(classes >= 2, "labels must hold at least 2 classes; got ", classes, " class");
+  const Table& table = counts.table();
+  std::vector<SparseRows> rows(classes, {.columns = table.columns});
+  for (Index i = 0; i < labels.size(); ++i) {
+    const double frequency = counts.frequencies()[i];
+    if (frequency > 0) rows[labels[i]].add_row(table.row(counts.table_rows()[i]), frequency);
+  }
+  std::vector<Counts> split;
+  split.reserve(classes);
+  for (const SparseRows& own : rows) split.emplace_back(own, execution);
+  return split;
+}
+
+Classifier train_on(const std::vector<Counts>& classes, const ClassifierOptions& options,
+                    const Execution& execution) {
+  const Index count = std::ssize(classes);
+  std::vector<SelectOptions> choices = options.models;
+  if (choices.empty()) choices.push_back({.kinds = {&model_kind("dirichlet-multinomial")}});
+  require(choices.size() == 1 || std::ssize(choices) == count, "models has ", choices.size(),
+          " entries for ", count, " classes");
+  const SeenCategories seen(classes);
+  std::vector<Model> models(count, seen.uniform());
+  Vector clusters(count);
+  double cells = 0;
+  for (const Counts& counts : classes) cells += static_cast<double>(counts.table().cells.size());
+  parallel_for({count, "classes", 1e-7 * cells}, execution, [&](Index c, const Execution& inner) {
+    clusters[c] = classes[c].clusters();
+    if (clusters[c] > 0) {
+      const SelectOptions& choice = choices[choices.size() == 1 ? 0 : c];
+      const Fit own = fit_class(seen.narrow(classes[c], inner), choice, inner);
+      models[c] = smoothed(own, options.pseudo_count, inner);
+    }
+    models[c] = seen.widen(models[c]);
+  });
+  return {std::move(models), options.priors.size() > 0 ? options.priors : clusters};
+}
+
+Classifier train_classifier(const Counts& counts, const IntVectorView& labels,
+                            const ClassifierOptions& options, const Execution& execution) {
+  return train_on(split_by_class(counts, labels, 0, execution), options, execution);
+}
+
+}  // namespace mixinfer
