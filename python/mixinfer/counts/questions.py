@@ -9,12 +9,32 @@ from mixinfer import _core
 from mixinfer._core import InvalidInput
 from mixinfer._execution import Running
 from mixinfer._values import Floats, whole_number
+from mixinfer.counts.checks import (
+    GoodnessOfFit,
+    OverdispersionTest,
+    goodness_of_fit,
+    overdispersion_test,
+)
+from mixinfer.counts.classifier import Classifier, classify
+from mixinfer.counts.contrasts import Contrasts, contrasts
+from mixinfer.counts.error_rate import ErrorRate
 from mixinfer.counts.estimate import Estimate
 from mixinfer.counts.histogram import Histogram
 from mixinfer.counts.model import Model
 from mixinfer.counts.selection import Selection, select
 
-__all__ = ["Histogram", "Selection", "select"]
+__all__ = [
+    "Classifier",
+    "Contrasts",
+    "ErrorRate",
+    "GoodnessOfFit",
+    "Histogram",
+    "OverdispersionTest",
+    "Selection",
+    "classify",
+    "overdispersion_test",
+    "select",
+]
 
 
 class Questions(Estimate):
@@ -34,6 +54,20 @@ class Questions(Estimate):
         with Running() as execution:
             handle = _core.smoothed(self._handle, pseudo_count, execution)
         return self.model._wrap(handle, self.model.categories)
+
+    def goodness_of_fit(
+        self, *, replications: int | None = None, seed: int = 0, threads: int | None = None
+    ) -> GoodnessOfFit:
+        """A parametric bootstrap of the frequencies, the spread and the correlations.
+
+        `replications` is 999 by default, or 199 where each is slow.
+        """
+        return goodness_of_fit(self, replications, seed, threads)
+
+    def contrasts(self, *, top: int | None = 10, level: float = 0.95) -> Contrasts:
+        """What sets each component apart: the `top` categories, or all for None, whose
+        probability in it differs most from that in the others."""
+        return contrasts(self, top, level)
 
     def residuals(self, x: Any = None, *, kind: str = "marginal") -> Floats:
         """Each count of the data, or of `x`, less its mean and over its standard deviation.

@@ -29,7 +29,8 @@ double held_out_loss(const Fit& whole, const SelectOptions& options, const Execu
   const Folds folds(essentials.table(), count, Rng(options.seed));
   Vector losses(count);
   parallel_for({count}, execution, [&](Index fold, const Execution& inner) {
-    const Fit trained = fit_afresh(whole.model, Counts(folds.training(fold), inner), options, inner);
+    const Fit trained =
+        fit_afresh(whole.model, Counts(folds.training(fold), inner), options, inner);
     losses[fold] =
         -smoothed(trained, kPseudoCount, inner).loglik(Counts(folds.held_out(fold), inner), inner);
   });

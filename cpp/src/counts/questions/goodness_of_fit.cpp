@@ -17,9 +17,8 @@ constexpr Index kMostCategoriesChecked = 12;
 std::vector<Index> commonest(const Table& table, Index count) {
   std::vector<Index> order(table.columns);
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::partial_sort(order, order.begin() + count, {}, [&](Index j) {
-    return std::pair(-table.column_totals[j], j);
-  });
+  std::ranges::partial_sort(order, order.begin() + count, {},
+                            [&](Index j) { return std::pair(-table.column_totals[j], j); });
   order.resize(count);
   return order;
 }
@@ -172,9 +171,9 @@ GoodnessOfFit goodness_of_fit(const Fit& whole, const SimulationOptions& options
   const Discrepancies discrepancies(model.kind(), table);
   const double seconds = discrepancies.seconds() +
                          50 * model.kind().likelihood(table)->evaluation_seconds(model.layout());
-  const Index replications =
-      options.replications == 0 ? std::min<Index>(replications_for(0, seconds, 2), 999)
-                                : replications_for(options.replications, seconds, 0);
+  const Index replications = options.replications == 0
+                                 ? std::min<Index>(replications_for(0, seconds, 2), 999)
+                                 : replications_for(options.replications, seconds, 0);
 
   Matrix statistics(replications + 1, discrepancies.size());
   const Loop loop{replications + 1, "bootstrap", static_cast<double>(replications) * seconds};

@@ -46,9 +46,8 @@ std::optional<Model> embedded(const Model& smaller, const Model& larger) {
     const std::optional<Model> mixture = clumps_as_mixture(smaller, larger.components());
     return mixture ? embedded(*mixture, larger) : std::nullopt;
   }
-  const bool nested =
-      smaller.components() <= larger.components() &&
-      (smaller.layout().fields() == 1 || larger.name().starts_with(smaller.name()));
+  const bool nested = smaller.components() <= larger.components() &&
+                      (smaller.layout().fields() == 1 || larger.name().starts_with(smaller.name()));
   return nested ? std::optional(padded(smaller, larger)) : std::nullopt;
 }
 

@@ -137,16 +137,15 @@ OverdispersionTest overdispersion_test(const Counts& counts, const SimulationOpt
     test.method = TailMethod::bound;
     test.p_value = cantelli;
   } else {
-    const Simulation simulation{.replications = replications,
-                                .enough = options.replications > 0 ? replications + 1
-                                                                   : (replications + 1) / 10,
-                                .seed = options.seed,
-                                .stage = "permutations",
-                                .seconds = permute.seconds()};
-    SimulatedTail tail =
-        simulate_tail(z, simulation, execution, [&](Rng& rng, const Execution& inner) {
-          return (permute(rng, inner) - mean) / deviation;
-        });
+    const Simulation simulation{
+        .replications = replications,
+        .enough = options.replications > 0 ? replications + 1 : (replications + 1) / 10,
+        .seed = options.seed,
+        .stage = "permutations",
+        .seconds = permute.seconds()};
+    SimulatedTail tail = simulate_tail(
+        z, simulation, execution,
+        [&](Rng& rng, const Execution& inner) { return (permute(rng, inner) - mean) / deviation; });
     test.method = TailMethod::permutation;
     test.p_value = tail.p_value;
     test.simulated = std::move(tail.simulated);

@@ -53,10 +53,9 @@ std::vector<Series> series_of(const SelectOptions& options, bool starts_at_one) 
   std::vector<Series> all;
   for (const ModelKind* kind : kinds) {
     require(kind != nullptr, "kinds must not hold a null pointer");
-    const Series series =
-        joined && (kind == dirichlet || kind == dirichlet_mixture)
-            ? Series{.kind = dirichlet_mixture, .single = dirichlet}
-            : Series{.kind = kind};
+    const Series series = joined && (kind == dirichlet || kind == dirichlet_mixture)
+                              ? Series{.kind = dirichlet_mixture, .single = dirichlet}
+                              : Series{.kind = kind};
     if (std::ranges::count(all, series.kind, &Series::kind) == 0) all.push_back(series);
   }
   return all;
@@ -116,10 +115,9 @@ class Comparison {
 
  private:
   Candidate candidate(const ModelKind& kind, Index components) {
-    Candidate made{
-        fit(kind, counts_,
-            {.components = components, .seed = options_.seed, .effort = options_.effort},
-            execution_)};
+    Candidate made{fit(kind, counts_,
+                       {.components = components, .seed = options_.seed, .effort = options_.effort},
+                       execution_)};
     for (const Series& series : all_) {
       for (const Candidate& other : series.fits) {
         if (other.fit.loglik <= made.fit.loglik) continue;
@@ -191,8 +189,8 @@ class Comparison {
     // Each component gains less than the one before, as a rule.
     const double most_to_gain =
         std::max(before.score - last.score, 0.0) * static_cast<double>(kMostComponentsTried - size);
-    const bool outrun = scale * (last.score - most_to_gain - leader()->score) >
-                        std::max(kClearDifference, added);
+    const bool outrun =
+        scale * (last.score - most_to_gain - leader()->score) > std::max(kClearDifference, added);
     return !turned && !outrun;
   }
 

@@ -57,8 +57,8 @@ Fit fit_class(const Counts& counts, const SelectOptions& choice, const Execution
     return select(counts, choice, execution).best_fit();
   }
   const Index components = kind->is_mixture() ? choice.components.front() : 1;
-  return fit(*kind, counts, {.components = components, .seed = choice.seed, .effort = choice.effort},
-             execution);
+  return fit(*kind, counts,
+             {.components = components, .seed = choice.seed, .effort = choice.effort}, execution);
 }
 
 }  // namespace
