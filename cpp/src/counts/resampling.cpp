@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "counts/information/outcomes.hpp"
 #include "numeric/require.hpp"
 
 namespace mixinfer {
@@ -15,13 +16,8 @@ constexpr double kMaxDrawnCells = 5e8;
 constexpr double kMaxClusters = 1e15;
 constexpr std::int64_t kClustersPerCheckpoint = 256;
 
-/// The number of outcomes of one cluster, or any number past `enough`.
-double count_outcomes(std::int64_t trials, Index categories, double enough) {
-  double outcomes = 1;
-  for (Index j = 1; j < categories && outcomes <= enough; ++j) {
-    outcomes *= static_cast<double>(trials + j) / static_cast<double>(j);
-  }
-  return outcomes;
+double most_cells(std::int64_t trials, Index categories) {
+  return static_cast<double>(std::clamp<std::int64_t>(trials, 1, categories));
 }
 
 /// Adds every way to complete `row` with `left` trials in the columns from `first` on.
@@ -68,10 +64,10 @@ Resampler::Resampler(const Model& model, const ClusterSizes& sizes, const Execut
             "a simulation needs a whole number of clusters of each size, up to ", kMaxClusters,
             "; got ", size.clusters, " of size ", size.trials);
     Stratum stratum{size.trials, static_cast<std::int64_t>(size.clusters), std::nullopt};
-    const auto width = static_cast<double>(std::clamp<std::int64_t>(size.trials, 1, categories_));
+    const double width = most_cells(size.trials, categories_);
     const double most =
         std::min(kOutcomesPerCluster * size.clusters, (kMaxListedCells - listed_cells) / width);
-    const double outcomes = count_outcomes(size.trials, categories_, most);
+    const double outcomes = outcome_count(size.trials, categories_);
     if (size.trials > 0 && outcomes <= most) {
       Table table = all_outcomes(size.trials, categories_);
       MultinomialSampler frequencies(probabilities_of(table, model, execution));
@@ -123,6 +119,27 @@ void Resampler::add_by_cluster(const Stratum& stratum, Rng& rng, SparseRows& row
     }
     rows.add_row({cells.data(), used}, 1);
   }
+}
+
+std::optional<Counts> expected_counts(const Model& model, const ClusterSizes& sizes,
+                                      const Execution& execution) {
+  double cells = 0;
+  for (const SizeClass& size : sizes) {
+    cells += most_cells(size.trials, model.categories()) *
+             outcome_count(size.trials, model.categories());
+  }
+  if (cells > kMaxListedCells) return std::nullopt;
+  SparseRows rows{.columns = model.categories()};
+  for (const SizeClass& size : sizes) {
+    if (size.trials <= 0) continue;
+    const Table outcomes = all_outcomes(size.trials, model.categories());
+    const Vector probabilities = probabilities_of(outcomes, model, execution);
+    for (Index i = 0; i < outcomes.rows(); ++i) {
+      if (probabilities[i] < kEpsilon / cells) continue;
+      rows.add_row(outcomes.row(i), size.clusters * probabilities[i]);
+    }
+  }
+  return Counts(rows, execution);
 }
 
 }  // namespace mixinfer

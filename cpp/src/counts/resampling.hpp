@@ -44,4 +44,8 @@ class Resampler {
   std::vector<Stratum> strata_;
 };
 
+/// Every outcome with its expected frequency, unless there are too many to list.
+std::optional<Counts> expected_counts(const Model& model, const ClusterSizes& sizes,
+                                      const Execution& execution = {});
+
 }  // namespace mixinfer
