@@ -166,72 +166,87 @@ MIXINFER_INLINE void fill_outcomes(OutcomeCursor& cursor, Index count, bool more
   std::fill_n(log_mass + count, kMaxLanes, -kInfinity);
 }
 
-/// Fills the rows that follow those of `x`: the memberships, then the root of each outcome's mass
-/// (in place of its logarithm), then the scores times that root.
+/// Adds to `out` the sum of the rows of `x`, each times its coefficient.
+template <int Lanes>
+MIXINFER_INLINE void add_rows(const double* x, Index rows, const double* coefficients, Index count,
+                              double* out) {
+  for (Index i = 0; i < count; i += Lanes) {
+    Pack<Lanes> sum;
+    Pack<Lanes> row;
+    sum.load(out + i);
+    for (Index j = 0; j < rows; ++j) {
+      row.load(x + j * kStride + i);
+      sum.lanes += coefficients[j] * row.lanes;
+    }
+    sum.store(out + i);
+  }
+}
+
+/// After the rows of `x` come one for each component's membership and the one of `log_mass`. Fills
+/// the memberships and the scores, both times the root of each outcome's mass.
+template <int Lanes>
 MIXINFER_INLINE void fill_scores(const Terms& terms, Index count, double* x, double* top,
                                  double* total, double* scores) {
-  const Index components = terms.components;
-  double* shares = x + terms.categories * kStride;
-  double* mass = shares + components * kStride;
+  const Index categories = terms.categories;
+  double* shares = x + categories * kStride;
+  double* mass = shares + terms.components * kStride;
   std::fill_n(top, count, -kInfinity);
   std::fill_n(total, count, 0.0);
-  for (Index l = 0; l <= components; ++l) {
+  for (Index l = 0; l < terms.components; ++l) {
     double* row = shares + l * kStride;
-    if (l < components) std::fill_n(row, count, terms.logs(l, terms.categories));
-    for (Index j = 0; j < terms.categories; ++j) {
-      const double coefficient = terms.logs(l, j);
-      MIXINFER_SIMD
-      for (Index i = 0; i < count; ++i) row[i] += coefficient * x[j * kStride + i];
-    }
-    if (l == components) break;
+    std::fill_n(row, count, double{terms.logs(l, categories)});
+    add_rows<Lanes>(x, categories, &terms.logs(l, 0), count, row);
     MIXINFER_SIMD
     for (Index i = 0; i < count; ++i) top[i] = row[i] > top[i] ? row[i] : top[i];
   }
+  add_rows<Lanes>(x, categories, &terms.logs(terms.components, 0), count, mass);
   for (double* row = shares; row < mass; row += kStride) {
     MIXINFER_SIMD
     for (Index i = 0; i < count; ++i) total[i] += row[i] = simd::exp(row[i] - top[i]);
   }
   MIXINFER_SIMD
   for (Index i = 0; i < count; ++i) mass[i] = std::sqrt(simd::exp(mass[i] + top[i]) / total[i]);
+  for (double* row = shares; row < mass; row += kStride) {
+    MIXINFER_SIMD
+    for (Index i = 0; i < count; ++i) row[i] *= mass[i];
+  }
 
-  for (const Terms::Score& score : terms.scores) {
+  std::fill_n(top, count, 1.0);
+  for (const Terms::Score score : terms.scores) {
     const double* own = x + score.row * kStride;
     const double* base = x + score.base_row * kStride;
+    const double* share = score.component < 0 ? top : shares + score.component * kStride;
     MIXINFER_SIMD
-    for (Index i = 0; i < count; ++i)
-      scores[i] = mass[i] * (score.own * own[i] - score.base * base[i]);
-    if (score.component >= 0) {
-      MIXINFER_SIMD
-      for (Index i = 0; i < count; ++i) scores[i] *= shares[score.component * kStride + i];
+    for (Index i = 0; i < count; ++i) {
+      scores[i] = share[i] * (score.own * own[i] - score.base * base[i]);
     }
     scores += kStride;
   }
 }
 
-/// Adds the inner products of `rows` to the lower triangle of `sum`.
+/// Adds the inner products of `rows` to the lower triangle of `sum`. The rows must be followed by
+/// others, of any finite contents, up to a whole number of tiles.
 template <int Lanes>
-MIXINFER_INLINE void add_inner_products(const double* rows, Index count, Matrix& sum) {
+MIXINFER_INLINE void add_inner_products(const double* rows, Index count, Index size, double* sum) {
   constexpr Index kWidth = Lanes == 8 ? kTile : kTile / 2;
-  const Index size = sum.rows();
-  const auto row = [&](Index a) { return rows + std::min(a, size - 1) * kStride; };
   for (Index a = 0; a < size; a += kTile) {
     for (Index b = 0; b < std::min(a + kTile, size); b += kWidth) {
-      Pack<Lanes> sums[kTile][kWidth];
+      Pack<Lanes> sums[kTile * kWidth];
       for (Index i = 0; i < count; i += Lanes) {
         MIXINFER_UNROLL
         for (Index r = 0; r < kTile * kWidth; ++r) {
           Pack<Lanes> left;
           Pack<Lanes> right;
-          left.load(row(a + r / kWidth) + i);
-          right.load(row(b + r % kWidth) + i);
-          sums[r / kWidth][r % kWidth].lanes += left.lanes * right.lanes;
+          left.load(rows + (a + r / kWidth) * kStride + i);
+          right.load(rows + (b + r % kWidth) * kStride + i);
+          sums[r].lanes += left.lanes * right.lanes;
         }
       }
       MIXINFER_UNROLL
       for (Index r = 0; r < kTile * kWidth; ++r) {
         const Index i = a + r / kWidth;
         const Index j = b + r % kWidth;
-        if (i < size && j <= i) sum(i, j) += sums[r / kWidth][r % kWidth].sum();
+        if (i < size && j <= i) sum[i * size + j] += sums[r].sum();
       }
     }
   }
@@ -243,7 +258,9 @@ Matrix sum_outcomes(const Terms& terms, const ClusterSizes& sizes, const Matrix&
                     Index last, const Execution& execution) {
   const Index size = basis.size() > 0 ? basis.rows() : terms.size();
   const Index inputs = terms.categories + terms.components + 1;
-  Matrix block(inputs + 2 + terms.size() + basis.rows(), kStride);
+  const Index outputs = inputs + 2 + (basis.size() > 0 ? terms.size() : 0);
+  Matrix block(outputs + size + kTile - 1, kStride);
+  block.bottomLeftCorner(kTile - 1, padded(std::min(kBlock, last - first))).setZero();
   const auto row = [&](Index i) { return block.data() + i * kStride; };
   Matrix sum = Matrix::Zero(size, size);
   OutcomeCursor cursor(sizes, terms.categories, static_cast<double>(first));
@@ -251,16 +268,17 @@ Matrix sum_outcomes(const Terms& terms, const ClusterSizes& sizes, const Matrix&
     if (done > first) execution.checkpoint();
     const Index count = std::min(kBlock, last - done);
     const Index width = padded(count);
-    vectorized([&] {
+    vectorized([&](auto lanes) {
       fill_outcomes(cursor, count, done + count < last, terms.categories, row(0), row(inputs - 1));
-      fill_scores(terms, width, row(0), row(inputs), row(inputs + 1), row(inputs + 2));
+      fill_scores<decltype(lanes)::value>(terms, width, row(0), row(inputs), row(inputs + 1),
+                                          row(inputs + 2));
     });
     if (basis.size() > 0) {
-      block.bottomLeftCorner(size, width) =
+      block.block(outputs, 0, size, width) =
           product(basis, block.block(inputs + 2, 0, terms.size(), width));
     }
     vectorized([&](auto lanes) {
-      add_inner_products<decltype(lanes)::value>(row(block.rows() - size), width, sum);
+      add_inner_products<decltype(lanes)::value>(row(outputs), width, size, sum.data());
     });
   }
   return sum;

@@ -26,11 +26,16 @@ constexpr double kDefaultSeconds = 1.5;
 constexpr double kPatientSeconds = 3;
 /// For a route or a tolerance that was asked for by name.
 constexpr double kRequestedSeconds = 120;
+/// Even then, a sum that already has an answer spends no longer than this on a better one.
+constexpr double kRefiningSeconds = 10;
 
 constexpr double kTightTolerance = 1e-10;
 constexpr double kPilotTolerance = 1e-6;
 constexpr double kLoosestTolerance = 1e-4;
 constexpr double kTightestTolerance = 1e-15;
+
+/// An expected count in the largest cluster that is taken for 0, where nothing else works.
+constexpr double kTrace = 1e-12;
 
 /// Whether the information is singular for a reason that needs no sum to see.
 bool plainly_singular(const Model& model) {
@@ -41,6 +46,18 @@ bool plainly_singular(const Model& model) {
     }
   }
   return false;
+}
+
+/// The model with 0 for each probability that no cluster would ever show, if it has any. EM leaves
+/// such numbers. Beside them the spectral sum cancels badly, and no sample is large enough.
+std::optional<Model> without_traces(const Model& model, const ClusterSizes& sizes) {
+  const double least = kTrace / static_cast<double>(sizes.back().trials);
+  const auto traces = model.probs().array() > 0 && model.probs().array() < least;
+  if (!traces.any()) return std::nullopt;
+  Vector parameters = model.parameters();
+  Matrix::Map(parameters.data(), model.components(), model.categories()) =
+      traces.select(0, model.probs());
+  return model.with_parameters(std::move(parameters));
 }
 
 class Chooser {
@@ -64,13 +81,16 @@ class Chooser {
   Information automatic() const {
     const double enumerating = enumeration_seconds(model_, sizes_);
     if (enumerating < kInstantSeconds) return enumerated_information(model_, sizes_, execution_);
+    const std::optional<Model> cleaned = without_traces(model_, sizes_);
     const bool strict = options_.tolerance.value_or(1) < kLoosestTolerance;
-    const std::optional<Information> sum =
-        spectral_within(std::min(enumerating, strict ? kRequestedSeconds : kDefaultSeconds));
+    const double seconds = cleaned ? kBriefSeconds : strict ? kRequestedSeconds : kDefaultSeconds;
+    const std::optional<Information> sum = spectral_within(std::min(enumerating, seconds));
     if (sum && (options_.tolerance ? acceptable(*sum) : settled(*sum))) return *sum;
     if (enumerating < (strict ? kRequestedSeconds : kPatientSeconds)) {
       return enumerated_information(model_, sizes_, execution_);
     }
+
+    if (cleaned) return Chooser(*cleaned, sizes_, options_, execution_).automatic();
 
     const bool can_sample = sampling_seconds(model_) < kRequestedSeconds;
     const bool usable = sum && !options_.tolerance;
@@ -111,7 +131,8 @@ class Chooser {
     std::optional<SpectralPlan> next =
         options_.tolerance ? plan(*options_.tolerance, seconds) : first_plan(seconds);
     if (!next) return std::nullopt;
-    Information best = spectral_information(model_, *next, execution_);
+    Information best = spectral_information(model_, sizes_, *next, execution_);
+    seconds = std::min(seconds, std::max(kRefiningSeconds, 10 * next->seconds));
     while (!options_.tolerance && !settled(best)) {
       seconds -= next->seconds;
       const double reached = std::min(best.error(), next->tolerance);
@@ -121,7 +142,7 @@ class Chooser {
       if (next->tolerance <= kTightestTolerance || best.error() > 4 * next->tolerance) break;
       while (!(next = plan(tolerance, seconds)) && tolerance < reached / 100) tolerance *= 10;
       if (!next) break;
-      const Information tighter = spectral_information(model_, *next, execution_);
+      const Information tighter = spectral_information(model_, sizes_, *next, execution_);
       if (tighter.error() >= best.error()) break;
       best = tighter;
     }
@@ -170,7 +191,9 @@ Information mixture_information(const Model& model, const ClusterSizes& sizes,
 bool mixture_information_in_reach(const Model& model, const ClusterSizes& sizes) {
   return model.components() == 1 || sampling_seconds(model) < kPatientSeconds ||
          enumeration_seconds(model, sizes) < kPatientSeconds ||
-         Chooser(model, sizes, {}, {}).first_plan(kDefaultSeconds).has_value();
+         Chooser(without_traces(model, sizes).value_or(model), sizes, {}, {})
+             .first_plan(kDefaultSeconds)
+             .has_value();
 }
 
 }  // namespace mixinfer

@@ -5,6 +5,7 @@
 namespace mixinfer {
 
 /// The expected information of a mixture of multinomials, by the route that `options` names.
+/// `sizes` must be positive and rise.
 Information mixture_information(const Model& model, const ClusterSizes& sizes,
                                 const InformationOptions& options, const Execution& execution);
 

@@ -22,10 +22,11 @@ namespace mixinfer {
 namespace {
 
 constexpr Index kBlock = 128;
-constexpr double kDefaultSeconds = 0.8;
+constexpr double kDefaultSeconds = 1.2;
 constexpr double kMaxSeconds = 600;
 /// The relative error of the standard errors at which sampling stops early.
 constexpr double kSettled = 1e-4;
+constexpr double kSettledEntries = 2e-3;
 
 double seconds_per_draw(const Model& model) {
   const auto s = static_cast<double>(model.components());
@@ -269,11 +270,12 @@ Information sampled_information(const Model& model, const ClusterSizes& sizes,
     sampler.add_draws(wanted - drawn, execution);
     drawn = wanted;
     Information result = sampler.estimate(execution);
+    // A singular matrix has no standard errors to settle, so its entries decide.
     const double excess = options.tolerance ? result.error() / *options.tolerance
-                                            : result.relative_error() / kSettled;
-    if (excess <= 1 || (!options.tolerance && (drawn >= most || !result.identified(execution)))) {
-      return result;
-    }
+                          : result.identified(execution)
+                              ? result.relative_error(execution) / kSettled
+                              : result.error() / kSettledEntries;
+    if (excess <= 1 || (!options.tolerance && drawn >= most)) return result;
     wanted = std::max(2.0, 1.5 * excess * excess) * drawn;
     require<LimitExceeded>(!options.tolerance || wanted <= most,
                            "Monte Carlo cannot reach tol=", options.tolerance.value_or(0),

@@ -85,9 +85,9 @@ void subtract_missing(const Model& model, const Blend& blend, const SubsetMoment
 
 }  // namespace
 
-Information spectral_information(const Model& model, const SpectralPlan& plan,
-                                 const Execution& execution) {
-  Curvature curvature{complete_information(model, plan.sizes)};
+Information spectral_information(const Model& model, const ClusterSizes& sizes,
+                                 const SpectralPlan& plan, const Execution& execution) {
+  Curvature curvature{complete_information(model, sizes)};
   if (!plan.terms.empty()) curvature.dense.setZero(model.layout().size(), model.layout().size());
   double error = plan.error + 4 * kEpsilon;
   double done = 0;
@@ -98,7 +98,7 @@ Information spectral_information(const Model& model, const SpectralPlan& plan,
     };
     Execution inner{execution.threads};
     if (execution.monitor) inner.monitor = monitor;
-    const SubsetMoments moments = sum_subset(model, plan.sizes, term, inner);
+    const SubsetMoments moments = sum_subset(model, sizes, term, inner);
     subtract_missing(model, term.blend, moments, curvature.dense);
     error += term.error + moments.error;
     done += term.seconds;

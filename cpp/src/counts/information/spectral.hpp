@@ -11,8 +11,6 @@
 namespace mixinfer {
 
 struct SpectralPlan {
-  /// In rising order.
-  ClusterSizes sizes;
   double tolerance = 0;
   /// Without any, the complete-data information is within the tolerance.
   std::vector<SubsetTerm> terms = {};
@@ -27,7 +25,7 @@ std::optional<SpectralPlan> plan_spectral(const Model& model, const ClusterSizes
                                           double tolerance, double seconds,
                                           const Execution& execution);
 
-Information spectral_information(const Model& model, const SpectralPlan& plan,
-                                 const Execution& execution);
+Information spectral_information(const Model& model, const ClusterSizes& sizes,
+                                 const SpectralPlan& plan, const Execution& execution);
 
 }  // namespace mixinfer

@@ -256,10 +256,8 @@ class Planner {
 std::optional<SpectralPlan> plan_spectral(const Model& model, const ClusterSizes& sizes,
                                           double tolerance, double seconds,
                                           const Execution& execution) {
-  SpectralPlan plan{sizes, tolerance};
-  std::sort(plan.sizes.begin(), plan.sizes.end(),
-            [](const SizeClass& a, const SizeClass& b) { return a.trials < b.trials; });
-  Planner planner(model, plan.sizes, tolerance);
+  SpectralPlan plan{tolerance};
+  Planner planner(model, sizes, tolerance);
   std::vector<std::vector<Index>> subsets;
   const std::optional<double> error = planner.choose_subsets(seconds, subsets, execution);
   if (!error) return std::nullopt;

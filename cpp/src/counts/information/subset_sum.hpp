@@ -60,7 +60,6 @@ struct SubsetMoments {
   double error = 0;
 };
 
-/// `sizes` must rise.
 SubsetMoments sum_subset(const Model& model, const ClusterSizes& sizes, const SubsetTerm& term,
                          const Execution& execution);
 
