@@ -137,8 +137,11 @@ class _Text:
         if any("\n" in cell for row in head[: header.rows_above] for cell in row):
             return None
         names = [str(place) for place in range(len(types))]
+        # Empty lines at the end would turn whole numbers into floats with gaps.
+        tail = self._data[-100:] if self._encoding == "utf-8" else b""
+        size = len(self._data) - len(tail) + len(tail.rstrip(b"\r\n"))
         table = arrow_csv.read_csv(
-            pa.BufferReader(self._data),
+            pa.BufferReader(memoryview(self._data)[:size]),
             arrow_csv.ReadOptions(
                 column_names=names,
                 skip_rows=header.rows_above,

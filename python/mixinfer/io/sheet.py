@@ -22,6 +22,7 @@ MAX_COUNT = 2**32 - 1
 Names: TypeAlias = "str | int | Iterable[str | int]"
 
 _CELLS_THAT_DECIDE_THE_KIND = 500
+_CELLS_THAT_NAME_ROWS = 10_000
 
 
 def clean_name(name: str) -> str:
@@ -94,11 +95,14 @@ class Column:
     @cached_property
     def texts(self) -> list[str]:
         cells = self.cells.tolist()
-        return list(map(clean_name, cells if self.holds_strings else map(cell_text.to_text, cells)))
+        if not self.holds_strings:
+            return list(map(cell_text.to_text if self.cells.dtype.kind == "f" else str, cells))
+        return list(map(str.strip if "".join(cells).isascii() else clean_name, cells))
 
     @cached_property
     def is_distinct(self) -> bool:
-        return len(set(self.cells.tolist())) == len(self.cells)
+        top = self.cells[:_CELLS_THAT_NAME_ROWS].tolist()
+        return len(set(top)) == len(top)
 
 
 @dataclass(frozen=True, eq=False)
