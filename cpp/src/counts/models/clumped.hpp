@@ -11,6 +11,10 @@ namespace mixinfer {
 
 std::unique_ptr<Likelihood> clumped_likelihood(const Table& table);
 
+/// The best maximum that a search finds.
+Vector clumped_first_guess(const Likelihood& likelihood, const Layout& layout,
+                           const Execution& execution);
+
 /// The limit as the clusters grow, when the leader's category is plain to see.
 Curvature clumped_limit_information(const Model& model, const ClusterSizes& sizes);
 

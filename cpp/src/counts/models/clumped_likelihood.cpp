@@ -1,7 +1,6 @@
 #include <algorithm>
 
-#include "counts/models/clumped.hpp"
-#include "numeric/elementary.hpp"
+#include "counts/models/clumped_leaders.hpp"
 #include "numeric/parallel.hpp"
 
 namespace mixinfer {
@@ -10,148 +9,6 @@ namespace {
 constexpr double kSecondsPerCell = 12e-9;
 constexpr Index kCellsPerChunk = 1 << 14;
 constexpr Index kMaxChunks = 64;
-/// Stands in for the infinite b at rho = 1.
-constexpr double kLargestGain = 1e300;
-
-/// What a category's cells need, at given parameters.
-struct Category {
-  double p;
-  double log_p;
-  /// b - 1 and log b.
-  double gain;
-  double log_b;
-  /// A trial's probability when the category leads, q p + rho, with its logarithm and inverse.
-  double log_led;
-  double over_led;
-};
-
-struct Clumping {
-  Clumping(const Layout& layout, const Vector& parameters)
-      : dispersion(layout, parameters),
-        rho(dispersion.rho()),
-        q(dispersion.one_less_rho()),
-        log_q(dispersion.log_one_less_rho()) {
-    categories.reserve(layout.categories());
-    for (const double p : layout.probs(0).of(parameters)) {
-      const double gain = rho < q * p * kLargestGain ? rho / (q * p) : kLargestGain;
-      const double led = q * p + rho;
-      categories.push_back({p, simd::log(p), gain, simd::log1p(gain), simd::log(led), 1 / led});
-    }
-  }
-
-  Dispersion dispersion;
-  double rho;
-  double q;
-  double log_q;
-  std::vector<Category> categories;
-};
-
-/// One row's probability, and the chance that each category led it.
-class Leaders {
- public:
-  explicit Leaders(const Clumping& model) : model_(model) {}
-
-  /// The row must have a cell.
-  void find(std::span<const Cell> row, double total) {
-    row_ = row;
-    total_ = total;
-    shares.resize(row.size());
-    double seen = 0;
-    for (std::size_t c = 0; c < row.size(); ++c) {
-      shares[c] = category(c).log_p + row[c].count * category(c).log_b;
-      seen += category(c).p;
-    }
-    top = std::ranges::max_element(shares) - shares.begin();
-    // The sum is at least 1, so only a larger term needs to be scaled down.
-    const double shift = std::max(0.0, shares[top]);
-    const double unit = simd::exp(-shift);
-    const double unseen = row.size() < model_.categories.size() ? std::max(0.0, 1 - seen) : 0;
-    vectorized([shift, values = shares.data(), size = std::ssize(row)] {
-      MIXINFER_SIMD
-      for (Index c = 0; c < size; ++c) values[c] = simd::exp(values[c] - shift);
-    });
-    double others = unseen * unit;
-    for (std::size_t c = 0; c < row.size(); ++c) others += c == top ? 0 : shares[c];
-    const double sum = shares[top] + others;
-    for (double& share : shares) share /= sum;
-    per_unseen = unit / sum;
-    unseen_share = unseen * per_unseen;
-    doubt = others / sum;
-    log_scaled_sum_ = simd::log(sum);
-    is_scaled_ = shift > 0;
-    is_faint_ = shift + log_scaled_sum_ < 1;
-  }
-
-  /// Without the multinomial coefficient. The likeliest leader's q^x and b^x are merged, since they
-  /// cancel near rho = 1.
-  double log_probability() const {
-    double sum = log_scaled_sum_;
-    for (std::size_t c = 0; c < row_.size(); ++c) {
-      const Category& at = category(c);
-      sum += c == top && is_scaled_ ? at.log_p + row_[c].count * at.log_led
-                                    : row_[c].count * (at.log_p + model_.log_q);
-    }
-    return sum;
-  }
-
-  /// The chance that a trial in this cell followed, had its category led.
-  double followed(std::size_t c) const { return model_.rho * category(c).over_led; }
-
-  /// The expected number of the cell's picks by `probs`, the leader's included.
-  double picks(std::size_t c) const {
-    const double own = model_.q * category(c).p * category(c).over_led;
-    return shares[c] + row_[c].count * ((c == top ? doubt : 1 - shares[c]) + shares[c] * own);
-  }
-
-  /// The derivative in rho, had the cell's category led; for any other category, it is -m / q.
-  double slope_if_led(std::size_t c) const {
-    return row_[c].count * (1 - category(c).p) * category(c).over_led -
-           (total_ - row_[c].count) / model_.q;
-  }
-
-  /// The derivative in rho.
-  double slope() const {
-    if (is_faint_) return faint_slope();
-    double sum = -unseen_share * total_ / model_.q;
-    for (std::size_t c = 0; c < row_.size(); ++c) sum += shares[c] * slope_if_led(c);
-    return sum;
-  }
-
-  const Category& category(std::size_t c) const { return model_.categories[row_[c].column]; }
-
-  /// For each cell.
-  std::vector<double> shares;
-  /// The likeliest cell, and the chance that it did not lead.
-  std::size_t top = 0;
-  double doubt = 0;
-  /// The chance that a category with no count led: divided by its probability, and in all.
-  double per_unseen = 0;
-  double unseen_share = 0;
-
- private:
-  /// Near rho = 0 the slopes of the leaders cancel to a term in rho. This form never adds the parts
-  /// that cancel: it works with the excess of each power of b over 1.
-  double faint_slope() const {
-    double counted = 0;
-    double excess = 0;
-    for (std::size_t c = 0; c < row_.size(); ++c) {
-      const Category& at = category(c);
-      const double x = row_[c].count;
-      const double power = simd::expm1((x - 1) * at.log_b);
-      counted += x * power;
-      excess += at.p * (power + at.gain * (1 + power));
-    }
-    const double q = model_.q;
-    return (counted + total_ * (model_.rho - q * excess)) / (q * q * (1 + excess));
-  }
-
-  const Clumping& model_;
-  std::span<const Cell> row_;
-  double total_ = 0;
-  double log_scaled_sum_ = 0;
-  bool is_scaled_ = false;
-  bool is_faint_ = false;
-};
 
 /// Sums over the rows, weighted by frequency.
 struct Totals {
@@ -200,19 +57,21 @@ class ClumpedLikelihood final : public Likelihood {
 
     const auto p = layout.probs(0).of(parameters);
     const double clusters = table().clusters;
-    out.gradient << sums.picks.cwiseQuotient(p), sums.slope / (2 * model.rho), 0, clusters;
 
-    // Each category's information on rho is blended from its limits for small and large clusters.
+    // Each category's information on rho is the lesser of its limits for small and large clusters.
     double in_rho = 0;
-    for (const Category& at : model.categories) {
-      in_rho += (1 - at.p) * soft_min(2 * model.dispersion.squared * pairs_,
+    for (const ClumpedCategory& at : model.categories) {
+      in_rho += (1 - at.p) * std::min(2 * model.dispersion.squared * pairs_,
                                       trials_ * at.p * at.over_led / model.q);
     }
+    // Where nothing bears on rho, its slope is rounding error.
+    const double slope = in_rho > 0 ? sums.slope : 0;
+    out.gradient << sums.picks.cwiseQuotient(p), slope / (2 * model.rho), 0, clusters;
     out.metric.setConstant(4 * (model.q * trials_ + model.rho * clusters));
     rho_block(layout, 0).of(out.metric).setConstant(model.dispersion.rest * in_rho + kFloor);
 
     // EM's own step in rho crawls near 0, so this is one of scoring, in the log odds.
-    const double step = scoring_step(sums.slope, in_rho * model.rho * model.q);
+    const double step = scoring_step(slope, in_rho * model.rho * model.q);
     const double rho = model.rho * std::exp(step);
     out.em << (sums.picks + sums.unseen * p).cwiseMax(0), rho * rho, model.q * (model.q + 2 * rho),
         1;
@@ -255,7 +114,7 @@ class ClumpedLikelihood final : public Likelihood {
       mean_score.clear();
       for (std::size_t c = 0; c < row.shares.size(); ++c) {
         const Cell cell = table().row(i)[c];
-        const Category& category = row.category(c);
+        const ClumpedCategory& category = row.category(c);
         const double x = cell.count;
         const double share = row.shares[c];
         const double kept = 1 - row.followed(c);
@@ -303,7 +162,7 @@ class ClumpedLikelihood final : public Likelihood {
   }
 
   Vector first_guess(const Layout& layout, const Execution& execution) const override {
-    return scan_rho(*this, layout, 3, execution);
+    return clumped_first_guess(*this, layout, execution);
   }
 
  private:

@@ -59,13 +59,15 @@ double set_metric(const double* probs, Index categories, Dispersion dispersion, 
   const double rare_in_precision = soft_min(fresh, copied);
   const double root = soft_min(std::sqrt(2 * copied / dispersion.precision()), std::sqrt(clusters));
   const double common_in_precision = root * root / 2;
+  const double c = dispersion.precision();
   return vectorized([&] {
     double in_precision = 0;
     MIXINFER_SIMD_SUM(in_precision)
     for (Index j = 0; j < categories; ++j) {
       const double p = probs[j];
       metric[j] = 4 * (common + soft_min(p * (all_fresh - common), 0.7 * clusters) / p) + kFloor;
-      in_precision += (1 - p) * soft_min(p * rare_in_precision, common_in_precision);
+      const double sparse_gain = 1 + 1 / (1 + 2.5 * c * p);
+      in_precision += (1 - p) * std::min(p * rare_in_precision, sparse_gain * common_in_precision);
     }
     return in_precision;
   });

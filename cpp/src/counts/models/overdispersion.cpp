@@ -32,9 +32,9 @@ void add_rho_information(const Layout& layout, const Vector& parameters, Index c
   double length = 0;
   for (Index j = 0; j < probs.size; ++j) {
     const Index at = probs.offset + j;
-    if (parameters[at] <= kFloor || out.diagonal[at] == 0) continue;
+    if (parameters[at] <= kFloor) continue;
     b.push_back({at, row.cross[j]});
-    length += row.cross[j] * row.cross[j] / out.diagonal[at];
+    if (out.diagonal[at] > 0) length += row.cross[j] * row.cross[j] / out.diagonal[at];
   }
   const double excess = row.own - row.scale;
   const double balance = std::sqrt(std::max({row.scale, length, std::abs(excess)}));

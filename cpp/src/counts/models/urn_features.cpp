@@ -65,6 +65,22 @@ struct SecondOrder {
   }
 };
 
+template <int Lanes>
+struct WeightedSums {
+  MIXINFER_INLINE void add(const double* weights, Triple<const double> values, Index at) {
+    Pack<Lanes> weight;
+    Pack<Lanes> value;
+    weight.load(weights + at);
+    MIXINFER_UNROLL
+    for (int v = 0; v < 3; ++v) {
+      value.load(values[v] + at);
+      packs[v].lanes += weight.lanes * value.lanes;
+    }
+  }
+
+  std::array<Pack<Lanes>, 3> packs;
+};
+
 /// Calls `visit(group, count)` for each cell of a row that is not empty, and then for its total.
 template <class Visit>
 void for_each_pair(const Table& table, Index row, const Visit& visit) {
@@ -198,30 +214,27 @@ void UrnFeatures::second_order(const double* probs, Dispersion dispersion,
 
 void UrnFeatures::sum_by_group(const double* weights, Triple<const double> values,
                                Triple<double> out) const {
-  for (Index v = 0; v < std::ssize(out); ++v) {
-    std::fill_n(out[v], categories_ + 1, 0.0);
-    vectorized([&, value = values[v], result = out[v]] {
-      for (Index tile = 0; tile < level_starts_[1]; tile += kTile) {
-        std::array<double, kTile> sums;  // NOLINT(*-member-init)
-        const Index width = std::min(kTile, std::ssize(ranked_) - tile);
-        std::fill_n(sums.begin(), padded(width), 0.0);
-        for (Index i = 0; i < kLevels; ++i) {
-          const Index from = level_starts_[i] + tile;
-          const Index groups = std::min(kTile, level_starts_[i + 1] - from);
-          MIXINFER_SIMD
-          for (Index r = 0; r < groups; ++r) sums[r] += weights[from + r] * value[from + r];
-        }
-        for (Index r = 0; r < std::min(width, std::ssize(run_starts_) - 1 - tile); ++r) {
-          const Index end = run_starts_[tile + r + 1];
-          double sum = 0;
-          MIXINFER_SIMD_SUM(sum)
-          for (Index i = run_starts_[tile + r]; i < end; ++i) sum += weights[i] * value[i];
-          sums[r] += sum;
-        }
-        for (Index r = 0; r < width; ++r) result[ranked_[tile + r]] = sums[r];
+  for (double* sums : out) std::fill_n(sums, categories_ + 1, 0.0);
+  vectorized([&](auto lanes) {
+    using Sums = WeightedSums<decltype(lanes)::value>;
+    // Across the levels, each lane is a group; along a run, all are the same group.
+    for (Index first = 0; first < std::ssize(ranked_); first += lanes) {
+      Sums sums;
+      for (Index i = 0; i < kLevels && level_starts_[i] + first < level_starts_[i + 1]; ++i) {
+        sums.add(weights, values, level_starts_[i] + first);
       }
-    });
-  }
+      for (Index r = first; r < std::min(first + lanes, std::ssize(ranked_)); ++r) {
+        for (int v = 0; v < 3; ++v) out[v][ranked_[r]] = sums.packs[v].lanes[r - first];
+      }
+    }
+    for (Index r = 0; r + 1 < std::ssize(run_starts_); ++r) {
+      Sums sums;
+      for (Index at = run_starts_[r]; at < run_starts_[r + 1]; at += lanes) {
+        sums.add(weights, values, at);
+      }
+      for (int v = 0; v < 3; ++v) out[v][ranked_[r]] += sums.packs[v].sum();
+    }
+  });
 }
 
 }  // namespace mixinfer
