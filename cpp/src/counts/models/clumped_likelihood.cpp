@@ -52,7 +52,7 @@ class ClumpedLikelihood final : public Likelihood {
     const Clumping model(layout, parameters);
     const Totals sums = totals(model, execution);
     out.loglik = sums.loglik + table().log_coefficient_sum;
-    out.magnitude = table().log_coefficient_sum - sums.loglik;
+    out.magnitude = table().log_coefficient_sum - sums.loglik + trials_;
     for (Vector* vector : {&out.gradient, &out.metric, &out.em}) vector->resize(layout.size());
 
     const auto p = layout.probs(0).of(parameters);

@@ -8,13 +8,13 @@ namespace {
 
 constexpr double kSameHeight = 1e-3;
 /// Attempts in a row that must fail: while only one maximum is known, and after that.
-constexpr int kFailuresIfSmooth = 8;
+constexpr int kFailuresIfSmooth = 12;
 constexpr int kFailuresIfRugged = 100;
 /// Past the first few attempts, the search lasts this long at most, by the model of cost.
 constexpr int kLeastAttempts = 4;
 constexpr double kMostSeconds = 0.3;
 
-/// Moves the probabilities at random, or toward one row, whose leader must then be found anew.
+/// Moves the probabilities at random or toward one row, and moves rho a little or draws it afresh.
 Vector shaken(const Table& table, const Layout& layout, Vector point, Rng& rng) {
   auto probs = layout.probs(0).of(point);
   if (rng.uniform() < 0.5) {
@@ -25,7 +25,15 @@ Vector shaken(const Table& table, const Layout& layout, Vector point, Rng& rng) 
     const double pull = std::exp(2 * rng.normal()) / table.total[row];
     for (const Cell cell : table.row(row)) probs[cell.column] += pull * cell.count;
   }
-  rho_block(layout, 0).of(point)[0] *= std::exp(rng.normal());
+  auto dispersion = rho_block(layout, 0).of(point);
+  if (rng.uniform() < 0.5) {
+    dispersion[0] *= std::exp(rng.normal());
+  } else {
+    // Odds spread evenly in their logarithm, from where the largest cluster barely feels them.
+    dispersion << 10 *
+                      std::pow(0.1 / static_cast<double>(table.sizes.back().trials), rng.uniform()),
+        1;
+  }
   return point;
 }
 
