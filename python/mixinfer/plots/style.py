@@ -78,3 +78,8 @@ def name_ticks(axis: Any, names: Sequence[object], **options: Any) -> None:
 
 def whole_ticks(axis: Any) -> None:
     axis.set_major_locator(require_extra("matplotlib.ticker").MaxNLocator(integer=True))
+
+
+def legend_beside(ax: Any, **options: Any) -> None:
+    """A legend at the top right, outside axes that the data fill."""
+    ax.legend(frameon=False, loc="upper left", bbox_to_anchor=(1, 1), **options)
