@@ -188,40 +188,39 @@ MIXINFER_INLINE double weigh_memberships(const double* frequency, Index width, I
                                          double* joint, double* mass) {
   // Lower than any term that matters, and high enough to keep slow subnormal numbers away.
   constexpr double kLeastExponent = -600;
-  Pack<Lanes> loglik;
   alignas(64) double top[kPanelRows];
   alignas(64) double scale[kPanelRows];
+  // Whole vectors at a time, so that no loop has a remainder.
+  const auto for_each_row = [width](const auto& action) {
+    for (Index first = 0; first < width; first += Lanes) {
+      MIXINFER_SIMD
+      for (Index lane = 0; lane < Lanes; ++lane) action(first + lane);
+    }
+  };
+  for_each_row([&](Index i) {
+    top[i] = joint[i];
+    scale[i] = 0;
+  });
+  for (Index l = 1; l < components; ++l) {
+    const double* line = joint + l * kPanelRows;
+    for_each_row([&](Index i) { top[i] = line[i] > top[i] ? line[i] : top[i]; });
+  }
+  for (Index l = 0; l < components; ++l) {
+    double* line = joint + l * kPanelRows;
+    for_each_row([&](Index i) {
+      const double exponent = line[i] - top[i];
+      scale[i] += line[i] = simd::exp_of_negative(exponent, kLeastExponent);
+    });
+  }
+  for_each_row([&](Index i) {
+    top[i] = frequency[i] * (top[i] + simd::log(scale[i]));
+    scale[i] = frequency[i] / scale[i];
+  });
+  Pack<Lanes> loglik;
   for (Index first = 0; first < width; first += Lanes) {
-    alignas(64) double terms[Lanes];
-    double* most = top + first;
-    double* sum = scale + first;
-    MIXINFER_SIMD
-    for (Index i = 0; i < Lanes; ++i) {
-      most[i] = joint[first + i];
-      sum[i] = 0;
-    }
-    for (Index l = 1; l < components; ++l) {
-      const double* line = joint + l * kPanelRows + first;
-      MIXINFER_SIMD
-      for (Index i = 0; i < Lanes; ++i) most[i] = line[i] > most[i] ? line[i] : most[i];
-    }
-    for (Index l = 0; l < components; ++l) {
-      double* line = joint + l * kPanelRows + first;
-      MIXINFER_SIMD
-      for (Index i = 0; i < Lanes; ++i) {
-        const double exponent = line[i] - most[i];
-        const double term = simd::exp(exponent);
-        sum[i] += line[i] = exponent < kLeastExponent ? 0 : term;
-      }
-    }
-    MIXINFER_SIMD
-    for (Index i = 0; i < Lanes; ++i) {
-      terms[i] = frequency[first + i] * (most[i] + simd::log(sum[i]));
-      sum[i] = frequency[first + i] / sum[i];
-    }
-    Pack<Lanes> added;
-    added.load(terms);
-    loglik.lanes += added.lanes;
+    Pack<Lanes> terms;
+    terms.load(top + first);
+    loglik.lanes += terms.lanes;
   }
   for (Index l = 0; l < components; ++l) {
     Pack<Lanes> total;

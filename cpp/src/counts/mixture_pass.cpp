@@ -13,7 +13,7 @@ using kernels::kPanelRows;
 
 constexpr double kLeastDensityForPanels = 0.2;
 constexpr std::uint32_t kLargestExactFloat = 1 << 24;
-constexpr double kSecondsPerChunk = 200e-6;
+constexpr double kSecondsPerChunk = 150e-6;
 constexpr Index kMaxChunks = 64;
 // Stands in for log(0): times a count of 0 it is 0, and times any other it is unmistakable.
 constexpr double kLogOfZero = -1e290;

@@ -67,6 +67,14 @@ MIXINFER_INLINE double exp(double x) {
   return x < -708 ? 0 : x > 709 ? kInfinity : result;
 }
 
+/// For x <= 0, with less to check. Exactly 0 below `cutoff`, which must be above -708.
+MIXINFER_INLINE double exp_of_negative(double x, double cutoff) {
+  double fraction = 0;
+  const double scale = detail::exp_parts(x, fraction);
+  const double result = scale + scale * fraction;
+  return x < cutoff ? 0 : result;
+}
+
 MIXINFER_INLINE double expm1(double x) {
   double fraction = 0;
   const double scale = detail::exp_parts(x < -40 ? -40 : x, fraction);

@@ -29,10 +29,11 @@ bool Climber::climb(const Surface& surface, const VectorView& start, const Goal&
   // than twice the better of always and never.
   const double refresh_seconds = CurvatureModel::refresh_seconds(surface);
   double refreshed_at = 0;
-  while (!is_outrun_by(goal.rival)) {
+  while (!is_outrun_by(goal.rival) && !(goal.is_settled && goal.is_settled(point_))) {
     surface.execution.checkpoint({"fitting", static_cast<double>(trace_.size())});
     const double score = point_.scaled_score();
-    if (score > goal.tolerance && seconds_ - refreshed_at >= refresh_seconds) {
+    if (score > goal.tolerance && seconds_ - refreshed_at >= refresh_seconds &&
+        seconds_to_finish(goal.tolerance) > 2 * refresh_seconds) {
       curvature_.refresh(surface, point_);
       refreshed_at = seconds_ += refresh_seconds;
     }
@@ -99,6 +100,18 @@ bool Climber::search_line(const Surface& surface, double gain) {
   curvature_.learn(point_, trial_);
   std::swap(point_, trial_);
   return true;
+}
+
+/// Were the gains to go on shrinking as they lately have.
+double Climber::seconds_to_finish(double tolerance) const {
+  constexpr Index kWindow = 5;
+  if (std::ssize(trace_) <= 2 * kWindow) return kInfinity;
+  const auto end = trace_.end() - 1;
+  const double recent = std::max(end[0] - end[-kWindow], point_.noise());
+  const double shrinkage = std::log((end[-kWindow] - end[-2 * kWindow]) / recent);
+  if (!(shrinkage > 0)) return kInfinity;
+  return seconds_per_evaluation_ * kWindow * std::log(point_.scaled_score() / tolerance) /
+         shrinkage;
 }
 
 bool Climber::is_outrun_by(double rival) const {

@@ -13,6 +13,8 @@ struct Goal {
   Index em_steps = 3;
   /// The climb gives up once it is plainly too slow to pass this log-likelihood.
   double rival = -kInfinity;
+  /// It also ends where this says that the outcome is known.
+  std::function<bool(const Point&)> is_settled = nullptr;
 };
 
 /// Climbs to a local maximum. One climber serves many climbs, and allocates during the first.
@@ -32,6 +34,7 @@ class Climber {
   bool take_em_step(const Surface& surface);
   bool search_line(const Surface& surface, double gain);
   bool is_outrun_by(double rival) const;
+  double seconds_to_finish(double tolerance) const;
   void try_step(const Surface& surface, double length, Point& trial);
 
   Point point_;

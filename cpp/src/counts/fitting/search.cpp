@@ -11,8 +11,6 @@ namespace {
 
 // Each sample of the rows is this many times smaller than the next.
 constexpr Index kGrowth = 4;
-// Where a sample has no clear leader, more rows help more than more attempts.
-constexpr double kPersistenceOnSample = 0.02;
 
 /// About `size` rows, drawn at even steps of frequency. The table's order is as good as random.
 Table sample_of(const Table& table, Index size, Rng& rng) {
@@ -29,9 +27,21 @@ Table sample_of(const Table& table, Index size, Rng& rng) {
 }
 
 /// A start from a sample must leave room for the categories that the sample missed.
-void smooth(const Layout& layout, const Vector& copies, Index rows, std::vector<Vector>& starts) {
+void smooth(const Layout& layout, const Vector& copies, Index rows, Vector& start) {
   const double share = static_cast<double>(layout.components()) / static_cast<double>(rows);
-  for (Vector& start : starts) start += share * (copies - start);
+  start = start.cwiseMax(share * copies);
+  for (const Block& block : layout.blocks()) block.of(start) /= block.of(start).sum();
+}
+
+/// Whether some rows, few enough for a sample of that share to have missed them all, fit so badly
+/// that a component of their own might gain `gain`.
+bool has_outlying_group(const Surface& surface, const Vector& parameters, double share,
+                        double gain) {
+  Matrix joint = surface.likelihood.log_joint(surface.layout, parameters, surface.execution);
+  Vector misfit = misfit_of_rows(surface.likelihood.table(), normalize_log_joint(joint));
+  const Index count = std::min(static_cast<Index>(10 / share), misfit.size() - 1);
+  std::nth_element(misfit.begin(), misfit.begin() + count, misfit.end(), std::greater{});
+  return (misfit.head(count).array() - misfit[count]).sum() > gain;
 }
 
 }  // namespace
@@ -54,29 +64,33 @@ Vector search_for_maximum(const ModelKind& kind, const Surface& surface,
 
   const Table& table = surface.likelihood.table();
   Rng rng(options.seed, ~std::uint64_t{0});
-  std::vector<Vector> finalists;
-  bool clear = false;
+  std::vector<Finalist> finalists;
   for (Index size = std::max({Index{1000}, 200 * layout.components(), 4 * layout.size()});
-       !clear && size * 2 < table.rows(); size *= kGrowth) {
+       size * 2 < table.rows(); size *= kGrowth) {
     const Table sample = sample_of(table, size, rng);
     const auto likelihood = kind.likelihood(sample);
     const Surface part{*likelihood, layout, surface.execution};
-    Tournament heat(part, copies, rng.bits(), options.effort, kPersistenceOnSample);
+    Tournament heat(part, copies, {rng.bits(), options.effort, true});
     heat.enter(finalists);
     heat.play();
-    clear = heat.is_clear();
     finalists = heat.finalists();
-    smooth(layout, copies, size, finalists);
+    for (Finalist& finalist : finalists) smooth(layout, copies, size, finalist.parameters);
+    if (!heat.is_clear()) continue;
+
+    const double share = static_cast<double>(size) / table.clusters;
+    Finalist& leader = finalists.front();
+    if (has_outlying_group(surface, leader.parameters, share, heat.merger_loss() / share / 2)) {
+      leader.hits = 0;
+    } else if (!heat.leader_has_thin_cells()) {
+      return leader.parameters;
+    }
+    break;
   }
 
-  Tournament whole(surface, copies, rng.bits(), options.effort, 1);
+  Tournament whole(surface, copies, {rng.bits(), options.effort});
   whole.enter(finalists);
-  if (clear) {
-    whole.confirm();
-  } else {
-    whole.play();
-  }
-  return whole.finalists().front();
+  whole.play();
+  return whole.finalists().front().parameters;
 }
 
 }  // namespace mixinfer

@@ -1,9 +1,8 @@
 #include "counts/fitting/starts.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
-
-#include "numeric/elementary.hpp"
 
 namespace mixinfer {
 namespace {
@@ -12,15 +11,6 @@ void draw_toward_row(const Table& table, Index row, double share, Eigen::Ref<Vec
   probs *= 1 - share;
   for (const Cell cell : table.row(row))
     probs[cell.column] += share * cell.count / table.total[row];
-}
-
-/// The log-likelihood of a row under its own proportions, without the coefficient.
-double saturated_loglik(const Table& table, Index row) {
-  double sum = -table.total[row] * simd::log(table.total[row]);
-  for (const Cell cell : table.row(row)) {
-    if (cell.count > 1) sum += cell.count * simd::log(cell.count);
-  }
-  return sum;
 }
 
 }  // namespace
@@ -81,6 +71,52 @@ std::vector<Merger> mergers_by_cost(const Layout& layout, const Vector& paramete
   return mergers;
 }
 
+double loss_from_cheapest_merger(const Surface& surface, Vector parameters, double loglik) {
+  const Merger cheapest = mergers_by_cost(surface.layout, parameters).front();
+  merge_components(surface.layout, cheapest.lighter, cheapest.heavier, parameters);
+  Point merged;
+  merged.move_to(surface, parameters);
+  return std::max(0.0, loglik - merged.loglik());
+}
+
+Vector misfit_of_rows(const Table& table, Vector logliks) {
+  const auto x_log_x = [](double x) { return x > 1 ? x * std::log(x) : 0; };
+  std::array<double, 64> small{};
+  for (std::size_t x = 0; x < small.size(); ++x) small[x] = x_log_x(static_cast<double>(x));
+  for (Index i = 0; i < table.rows(); ++i) {
+    double saturated = -x_log_x(table.total[i]);
+    for (const Cell cell : table.row(i)) {
+      saturated += cell.count < small.size() ? small[cell.count] : x_log_x(cell.count);
+    }
+    logliks[i] = std::max(saturated - logliks[i], kEpsilon);
+  }
+  return logliks;
+}
+
+bool has_thin_cells(const Table& table, const Layout& layout, const Vector& parameters) {
+  const double trials = table.column_totals.sum();
+  for (Index l = 0; l < layout.components(); ++l) {
+    const double least = layout.probs(l).of(parameters).minCoeff();
+    if (least * layout.weights().of(parameters)[l] * trials < 1.5) return true;
+  }
+  return false;
+}
+
+Vector shaken(const Table& table, const Layout& layout, const Vector& parameters, Rng& rng) {
+  Vector result = parameters;
+  const double strength = 0.5 + 2.5 * rng.uniform();
+  const double trials = table.column_totals.sum();
+  for (Index l = 0; l < layout.components(); ++l) {
+    const double own_trials = 1 + layout.weights().of(parameters)[l] * trials;
+    for (Index j = 0; j < layout.categories(); ++j) {
+      double& p = result[layout.probs(l).offset + j];
+      const double noise = strength * (2 * rng.uniform() - 1) / std::sqrt(own_trials);
+      p = std::pow(std::sqrt(p) + noise, 2);
+    }
+  }
+  return result;
+}
+
 Neighbourhood::Neighbourhood(const Surface& surface, const Vector& parameters)
     : table_(surface.likelihood.table()),
       layout_(surface.layout),
@@ -88,16 +124,12 @@ Neighbourhood::Neighbourhood(const Surface& surface, const Vector& parameters)
       mergers_(mergers_by_cost(layout_, parameters)),
       owners_(table_.rows()) {
   Matrix memberships = surface.likelihood.log_joint(layout_, parameters, surface.execution);
-  Vector misfit = -normalize_log_joint(memberships);
-  for (Index i = 0; i < table_.rows(); ++i) {
-    memberships.row(i).maxCoeff(&owners_[i]);
-    misfit[i] = std::max(misfit[i] + saturated_loglik(table_, i), kEpsilon);
-  }
+  const Vector misfit = misfit_of_rows(table_, normalize_log_joint(memberships));
+  for (Index i = 0; i < table_.rows(); ++i) memberships.row(i).maxCoeff(&owners_[i]);
   const auto frequency = Vector::Map(table_.frequency.data(), table_.rows()).array();
   row_choices_.emplace_back((frequency * misfit.array()).matrix());
-  // Frequency times this is the gain in the direction of a component that fits the row alone.
-  const Vector worst = (misfit.array() - misfit.maxCoeff()).exp();
-  row_choices_.emplace_back((frequency * worst.array().sqrt().sqrt()).matrix());
+  const Vector worst = ((misfit.array() - misfit.maxCoeff()) / 4).max(-100).exp();
+  row_choices_.emplace_back((frequency * worst.array()).matrix());
 }
 
 Vector Neighbourhood::draw(Rng& rng) const {
@@ -118,9 +150,11 @@ Vector Neighbourhood::draw(Rng& rng) const {
   auto weights = layout_.weights().of(parameters);
   const double share = for_outlier ? 0.5 + 0.49 * rng.uniform() : 0.1 + 0.6 * rng.uniform();
   draw_toward_row(table_, row, share, layout_.probs(freed).of(parameters));
-  weights[freed] = for_outlier
-                       ? std::min(weights[parent] / 2, table_.frequency[row] / table_.clusters)
-                       : weights[parent] / 2;
+  const double half = weights[parent] / 2;
+  const double one_row = std::min(half, table_.frequency[row] / table_.clusters);
+  const bool splits = !for_outlier && rng.uniform() < 0.6;
+  weights[freed] =
+      splits ? half : one_row * std::pow(half / one_row, for_outlier ? 0 : rng.uniform());
   weights[parent] -= weights[freed];
 
   // A probability of 0 would bar for good the rows that should move.

@@ -28,6 +28,20 @@ struct Merger {
 /// Every pair of components, the cheapest to merge first.
 std::vector<Merger> mergers_by_cost(const Layout& layout, const Vector& parameters);
 
+/// What the log-likelihood, `loglik` at `parameters`, loses by the cheapest merger with no refit.
+double loss_from_cheapest_merger(const Surface& surface, Vector parameters, double loglik);
+
+/// How far each row's log-likelihood, without the coefficient, lies below that of its own
+/// proportions.
+Vector misfit_of_rows(const Table& table, Vector logliks);
+
+/// Whether some probability rests on only a few counts. Such a cell, above all one at 0, can hold a
+/// row in the wrong component, and so gives a maximum neighbours of nearly the same height.
+bool has_thin_cells(const Table& table, const Layout& layout, const Vector& parameters);
+
+/// A start that differs from `parameters` by about their sampling error.
+Vector shaken(const Table& table, const Layout& layout, const Vector& parameters, Rng& rng);
+
 /// Starts near a local maximum that may lead to a higher one. Each frees a component that is
 /// little needed, and sets it beside a row that is poorly fitted.
 class Neighbourhood {

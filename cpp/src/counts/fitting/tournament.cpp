@@ -11,112 +11,156 @@ namespace mixinfer {
 namespace {
 
 constexpr std::size_t kEliteSize = 6;
-constexpr double kRoughTolerance = 1e-6;
 constexpr Index kRoughIterations = 500;
-// Climbs that end closer than this have found the same maximum.
-constexpr double kSameHeight = 5e-5;
 
-// Fresh starts that must agree on a clear leader, and on any other.
+// Fresh starts that must agree on a clear leader, and on one that merely has no near tie.
 constexpr double kHitsIfClear = 3;
-constexpr double kHitsOtherwise = 9;
-// Attempts in a row that must fail, for each component, where fresh starts do not agree.
+constexpr double kHitsOtherwise = 12;
+constexpr double kNearTie = 3;
+constexpr Index kEarlyAttempts = 24;
+// Shakes in a row that must fail, where the leader has thin cells.
+constexpr double kShakes = 24;
+// Attempts in a row that must fail, for each component, where fresh starts do not settle it.
 constexpr double kFailuresIfClear = 4;
 constexpr double kFailuresOtherwise = 150;
 // A rugged surface is searched for this long at most, in modelled seconds on one thread.
 constexpr double kSecondsOtherwise = 0.5;
-constexpr double kLeastAttempts = 12;
+
+/// Twice the log-likelihood that would separate two points if the rows were labelled, with each
+/// component of the first paired to the nearest of the second.
+double matched_distance(const Layout& layout, const Point& point, const Vector& other) {
+  const Vector mine = point.roots.cwiseAbs();
+  const Vector theirs = other.cwiseSqrt();
+  const Vector& metric = point.evaluation.metric;
+  double total = 0;
+  for (Index a = 0; a < layout.components(); ++a) {
+    double nearest = kInfinity;
+    for (Index b = 0; b < layout.components(); ++b) {
+      const Index weight = layout.weights().offset;
+      double distance = metric[weight + a] * std::pow(mine[weight + a] - theirs[weight + b], 2);
+      for (Index f = 0; f < layout.fields() && distance < nearest; ++f) {
+        const Block& own = layout.block(f, a);
+        distance += (own.of(mine) - layout.block(f, b).of(theirs)).cwiseAbs2().dot(own.of(metric));
+      }
+      nearest = std::min(nearest, distance);
+    }
+    total += nearest;
+  }
+  return total;
+}
 
 }  // namespace
 
-Tournament::Tournament(const Surface& surface, Vector copies, std::uint64_t seed, double effort,
-                       double persistence)
+Tournament::Tournament(const Surface& surface, Vector copies, const Rules& rules)
     : surface_(surface),
       copies_(std::move(copies)),
       any_row_(Vector::Map(surface.likelihood.table().frequency.data(),
                            surface.likelihood.table().rows())),
-      seed_(seed),
-      effort_(effort),
-      persistence_(persistence) {}
+      rules_(rules) {}
 
-void Tournament::enter(const std::vector<Vector>& starts) {
-  for (const Vector& start : starts) {
-    record(climb(start, elite_.empty() ? -kInfinity : elite_[0].loglik, surface_.execution));
+void Tournament::enter(const std::vector<Finalist>& finalists) {
+  for (const Finalist& finalist : finalists) {
+    const double rival = elite_.empty() ? -kInfinity : elite_[0].loglik;
+    Summit summit = climb(finalist.parameters, rival, surface_.execution);
+    summit.hits = finalist.hits;
+    record(std::move(summit));
   }
 }
 
 void Tournament::play() {
-  if (elite_.empty()) play_batch(4, 0);
-  do {
-    const bool early = attempts_ < 8;
-    play_batch(early ? 1 : 3, early ? 3 : 5);
-  } while (!is_over());
+  if (elite_.empty()) {
+    play_batch({.fresh = 2});
+    play_batch({.fresh = 2});
+    play_batch({.moves = 4});
+  }
+  while (true) {
+    const Index shakes = thin_ && !rules_.on_sample ? 2 : 0;
+    if (!is_over()) {
+      play_batch(attempts_ < kEarlyAttempts ? Batch{2, 2} : Batch{3, 5 - shakes / 2, shakes / 2});
+    } else if (shakes > 0 && needs_shaking()) {
+      play_batch({.shakes = shakes});
+    } else {
+      return;
+    }
+  }
 }
 
-void Tournament::confirm() {
-  constexpr Index kMoves = 2;
-  play_batch(0, kMoves);
-  if (failures_ < kMoves) play();
+bool Tournament::needs_shaking() const {
+  const double shakes = failed_shakes_ / rules_.effort;
+  if (seconds_ >= rules_.effort * kSecondsOtherwise)
+    return shakes < 2 && since_leap_ < kEarlyAttempts;
+  return shakes < (seconds_ < rules_.effort * kSecondsOtherwise / 20 ? kShakes : kShakes / 4);
 }
 
-bool Tournament::is_clear() const {
-  // A component that fits only noise gains about half its number of parameters, or somewhat more.
+// A component that fits only noise gains about half its number of parameters, or somewhat more.
+double Tournament::gain_from_noise() const {
   const Layout& layout = surface_.layout;
-  const double gain_from_noise =
-      20 + 1.5 * static_cast<double>(layout.size() / layout.components());
-  return merger_loss_ > gain_from_noise &&
-         (elite_.size() == 1 || elite_[1].loglik < elite_[0].loglik - rivalry_margin());
+  return 20 + 1.5 * static_cast<double>(layout.size()) / static_cast<double>(layout.components());
 }
 
 double Tournament::rivalry_margin() const { return 5 + merger_loss_ / 4; }
 
-std::vector<Vector> Tournament::finalists() const {
-  std::vector<Vector> result;
+bool Tournament::is_clear() const {
+  return merger_loss_ > gain_from_noise() &&
+         (elite_.size() == 1 || elite_[1].loglik < elite_[0].loglik - rivalry_margin());
+}
+
+std::vector<Finalist> Tournament::finalists() const {
+  std::vector<Finalist> result;
   for (const Summit& summit : elite_) {
-    if (summit.loglik >= elite_[0].loglik - rivalry_margin()) result.push_back(summit.parameters);
+    if (summit.loglik < elite_[0].loglik - rivalry_margin()) break;
+    result.push_back({summit.parameters, summit.hits});
   }
   return result;
 }
 
 bool Tournament::is_over() const {
   const auto components = static_cast<double>(surface_.layout.components());
-  const double hits = elite_[0].hits / effort_;
-  const double failures = failures_ / effort_;
+  const double hits = elite_[0].hits / rules_.effort;
+  const double failures = failures_ / rules_.effort;
   if (is_clear()) return hits >= kHitsIfClear || failures >= kFailuresIfClear * components;
-  if (hits >= kHitsIfClear + persistence_ * kHitsOtherwise ||
-      failures >= persistence_ * kFailuresOtherwise * components)
-    return true;
+  if (rules_.on_sample) return since_leap_ >= 2 + components;
+
+  const bool near_tie = (elite_.size() > 1 && elite_[1].loglik > elite_[0].loglik - kNearTie) ||
+                        (merger_loss_ < kNearTie && components > 2);
+  if (hits >= (near_tie ? 10 : 1) * kHitsOtherwise) return true;
+  if (failures >= kFailuresOtherwise * components) return true;
   // Out of time, it still goes on while moves keep finding components that were missed.
-  return seconds_ >= effort_ * persistence_ * kSecondsOtherwise &&
-         static_cast<double>(attempts_) >= effort_ * kLeastAttempts &&
-         (failures >= 4 || static_cast<double>(attempts_) >= effort_ * kLeastAttempts * components);
+  return seconds_ >= rules_.effort * kSecondsOtherwise &&
+         since_leap_ >= rules_.effort * (6 + components);
 }
 
-void Tournament::play_batch(Index fresh, Index moves) {
+void Tournament::play_batch(const Batch& batch) {
+  const Index size = batch.fresh + batch.moves + batch.shakes;
   // Most moves leave from the leader; the others keep a second line of descent alive.
-  std::vector<const Summit*> parents(fresh + moves, nullptr);
-  for (Index move = 0; move < moves; ++move) {
-    const bool leader = move < 3 || is_clear();
+  std::vector<const Summit*> parents(size, nullptr);
+  std::fill_n(parents.rbegin(), batch.shakes, elite_.data());
+  for (Index move = 0; move < batch.moves; ++move) {
+    const bool leader = move < 3 || attempts_ < kEarlyAttempts || is_clear();
     Summit& parent = elite_[leader ? 0 : (attempts_ / 4 + move) % std::ssize(elite_)];
     if (!parent.near) parent.near = std::make_unique<Neighbourhood>(surface_, parent.parameters);
-    parents[fresh + move] = &parent;
+    parents[batch.fresh + move] = &parent;
   }
   std::vector<Summit> summits(parents.size());
-  const double each = 30 * surface_.likelihood.evaluation_seconds(surface_.layout);
-  const Loop batch{fresh + moves, "searching", each * static_cast<double>(fresh + moves)};
-  parallel_for(batch, surface_.execution, [&](Index i, const Execution& inner) {
-    Rng rng(seed_, attempts_ + i);
-    summits[i] = attempt(parents[i], rng, inner);
+  const double each = 20 * surface_.likelihood.evaluation_seconds(surface_.layout);
+  const Loop loop{size, "searching", each * static_cast<double>(size)};
+  parallel_for(loop, surface_.execution, [&](Index i, const Execution& inner) {
+    Rng rng(rules_.seed, attempts_ + i);
+    summits[i] = attempt(parents[i], i >= size - batch.shakes, rng, inner);
   });
+  failed_shakes_ += static_cast<double>(batch.shakes);
   for (Summit& summit : summits) record(std::move(summit));
 }
 
-Tournament::Summit Tournament::attempt(const Summit* parent, Rng& rng,
+Tournament::Summit Tournament::attempt(const Summit* parent, bool shake, Rng& rng,
                                        const Execution& execution) const {
   const Surface own{surface_.likelihood, surface_.layout, execution};
-  Vector start = parent ? parent->near->draw(rng) : random_start(own, copies_, any_row_, rng);
+  const Table& table = own.likelihood.table();
+  Vector start = shake    ? shaken(table, own.layout, parent->parameters, rng)
+                 : parent ? parent->near->draw(rng)
+                          : random_start(own, copies_, any_row_, rng);
   // Rows cling to their components where there are few of them for each parameter.
-  const bool few_rows =
-      own.likelihood.table().clusters < 4 * static_cast<double>(own.layout.size());
+  const bool few_rows = table.clusters < 3 * static_cast<double>(own.layout.size());
   const bool by_partition = few_rows && rng.uniform() < 0.6;
   if (by_partition) repartition(own, rng.uniform() < 0.5 ? 0 : 3 * rng.uniform(), rng, start);
 
@@ -129,35 +173,57 @@ Tournament::Summit Tournament::attempt(const Summit* parent, Rng& rng,
 
 Tournament::Summit Tournament::climb(const Vector& start, double rival,
                                      const Execution& execution) const {
+  const Summit* joined = nullptr;
   Climber climber;
   climber.climb({surface_.likelihood, surface_.layout, execution}, start,
-                {.tolerance = kRoughTolerance, .max_iterations = kRoughIterations, .rival = rival});
-  return {.parameters = climber.point().parameters,
-          .loglik = climber.point().loglik(),
-          .seconds = climber.seconds()};
+                {.tolerance = rules_.on_sample ? 1e-3 : 1e-6,
+                 .max_iterations = kRoughIterations,
+                 .rival = rival,
+                 .is_settled = [&](const Point& at) {
+                   joined = summit_just_above(at);
+                   return joined != nullptr;
+                 }});
+  Summit summit;
+  summit.parameters = joined ? joined->parameters : climber.point().parameters;
+  summit.loglik = joined ? joined->loglik : climber.point().loglik();
+  summit.seconds = climber.seconds();
+  return summit;
+}
+
+/// A known maximum that a climb at `point` is sure to reach, so that it need not go on.
+const Tournament::Summit* Tournament::summit_just_above(const Point& point) const {
+  const double reach = std::clamp(merger_loss_ / 100, 1e-3, thin_ && !rules_.on_sample ? 1e-2 : 1);
+  for (const Summit& known : elite_) {
+    const double gap = known.loglik - point.loglik();
+    if (gap > 0 && gap < reach &&
+        matched_distance(surface_.layout, point, known.parameters) < 20 * reach) {
+      return &known;
+    }
+  }
+  return nullptr;
 }
 
 void Tournament::record(Summit summit) {
   ++attempts_;
   ++failures_;
+  ++since_leap_;
   seconds_ += summit.seconds;
   if (!elite_.empty() && std::isnan(summit.loglik)) return;
-  const double same = kSameHeight + 1e-13 * std::abs(summit.loglik);
+  const double same_height = (rules_.on_sample ? 2e-2 : 5e-5) + 1e-13 * std::abs(summit.loglik);
   for (Summit& known : elite_) {
-    if (std::abs(known.loglik - summit.loglik) > same) continue;
+    if (std::abs(known.loglik - summit.loglik) > same_height) continue;
     known.hits += summit.hits;
+    if (summit.loglik > known.loglik) known.parameters = std::move(summit.parameters);
+    known.loglik = std::max(known.loglik, summit.loglik);
     return;
   }
   const auto place = std::ranges::find_if(
       elite_, [&](const Summit& known) { return known.loglik < summit.loglik; });
   if (place == elite_.begin()) {
-    failures_ = 0;
-    Vector merged = summit.parameters;
-    const Merger cheapest = mergers_by_cost(surface_.layout, merged).front();
-    merge_components(surface_.layout, cheapest.lighter, cheapest.heavier, merged);
-    Point point;
-    point.move_to(surface_, merged);
-    merger_loss_ = std::max(0.0, summit.loglik - point.loglik());
+    failures_ = failed_shakes_ = 0;
+    thin_ = has_thin_cells(surface_.likelihood.table(), surface_.layout, summit.parameters);
+    if (elite_.empty() || summit.loglik > elite_[0].loglik + gain_from_noise()) since_leap_ = 0;
+    merger_loss_ = loss_from_cheapest_merger(surface_, summit.parameters, summit.loglik);
   }
   elite_.insert(place, std::move(summit));
   if (elite_.size() > kEliteSize) elite_.pop_back();
