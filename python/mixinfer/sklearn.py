@@ -165,14 +165,17 @@ class CountClassifier(ClassifierMixin, _CountEstimator):  # type: ignore[misc]
         self.random_state = random_state
         self.n_jobs = n_jobs
 
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        # As for MultinomialNB: only proportions count, so blobs in the plane are not told apart.
+        tags.classifier_tags.poor_score = True
+        return tags
+
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> CountClassifier:
         X, y = validate_data(self, X, y, **_CHECKS)
         check_classification_targets(y)
-        weights = _weights(sample_weight, len(y))
-        if not (used := weights > 0).all():
-            X, y, weights = X[used], y[used], weights[used]
         self.classifier_ = classify(
-            self._counts(X, weights),
+            self._counts(X, _weights(sample_weight, len(y))),
             y,
             model=self.model,
             components=self.n_components,

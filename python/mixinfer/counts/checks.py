@@ -45,8 +45,9 @@ class OverdispersionTest(Test):
                 "and some cluster of more than one trial."
             )
         if self.rejects():
+            relation = "<" if self.method == _TAIL_METHODS["bound"] else "="
             return (
-                f"The counts are overdispersed (p = {self.p_value:.2g}): they vary more between "
+                f"The counts are overdispersed (p {relation} {self.p_value:.2g}): they vary more between "
                 f"clusters than {self.null} allows."
             )
         return f"There is no clear sign of overdispersion (p = {self.p_value:.2g})."

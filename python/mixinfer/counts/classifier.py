@@ -137,7 +137,12 @@ class Classifier(Result):
             "Error rate": self._error.describe(),
         }
         known = {label: fact for label, fact in facts.items() if fact}
-        return Summary("Classifier", known, [self.table(), self._error.table()])
+        notes = [
+            f"The class {name} has a prior of 0, so it is never predicted."
+            for name, prior in zip(self.classes, self.priors, strict=True)
+            if prior == 0
+        ]
+        return Summary("Classifier", known, [self.table(), self._error.table()], notes)
 
     def to_dict(self) -> dict[str, Any]:
         models = [
@@ -243,9 +248,10 @@ def classify(
     """
     table = as_counts(counts)
     classes, places = _encode(labels, len(table))
-    for name, clusters in zip(classes, _clusters_by_class(table, places), strict=True):
-        if clusters == 0:
-            raise InvalidInput(f"the class {name!r} has no row with a count above 0")
+    given = _given_priors(priors, classes)
+    for c in np.flatnonzero(_clusters_by_class(table, places) == 0):
+        if given is not None and given[c] > 0:
+            raise InvalidInput(f"the class {classes[c]!r} has a prior but no counts to learn from")
     wanted = [model_classes(choice, table) for choice in _for_each(model, classes, "model")]
     sizes = _for_each(components, classes, "components")
     recipe = {
@@ -253,7 +259,7 @@ def classify(
         "components": tuple(tuple(component_counts(own)) for own in sizes),
         "criterion": criterion,
         "seed": seed_of(seed),
-        "priors": _given_priors(priors, classes),
+        "priors": given,
         "pseudo_count": pseudo_count,
     }
     with Running(threads) as execution:

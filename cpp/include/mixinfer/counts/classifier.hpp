@@ -46,7 +46,8 @@ struct ClassifierOptions {
   double pseudo_count = kPseudoCount;
 };
 
-/// `labels` holds the class of each row, counted from 0.
+/// `labels` holds the class of each row, counted from 0. A class with no counts gets equal
+/// probabilities and, by default, a prior of 0.
 Classifier train_classifier(const Counts& counts, const IntVectorView& labels,
                             const ClassifierOptions& options = {}, const Execution& execution = {});
 

@@ -7,7 +7,8 @@
 
 namespace mixinfer {
 
-/// A comparison that chooses its own numbers of components goes no further than this.
+/// A comparison that chooses its own numbers of components goes no further than this, nor, past 3,
+/// than one component for every three clusters.
 inline constexpr Index kMostComponentsTried = 20;
 
 enum class Criterion {

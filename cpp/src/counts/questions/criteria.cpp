@@ -13,12 +13,14 @@
 namespace mixinfer {
 namespace {
 
-/// A new search for a model of the same shape. Starting from `like` would leak its data.
+/// A new and shorter search for a model of the same shape. Starting from `like` would leak its
+/// data.
 Fit fit_afresh(const Model& like, const Counts& counts, const SelectOptions& options,
                const Execution& execution) {
+  constexpr double kShareOfEffort = 0.25;
+  const double effort = kShareOfEffort * options.effort;
   return fit(like.kind(), counts,
-             {.components = like.components(), .seed = options.seed, .effort = options.effort},
-             execution);
+             {.components = like.components(), .seed = options.seed, .effort = effort}, execution);
 }
 
 double held_out_loss(const Fit& whole, const SelectOptions& options, const Execution& execution) {
@@ -61,8 +63,12 @@ double scale_to_deviance(Criterion criterion) {
 double bootstrap_p_value(const Fit& smaller, const Fit& larger, const SelectOptions& options,
                          const Execution& execution) {
   constexpr double kNoGain = 1e-6;
-  const double gain = larger.loglik - smaller.loglik;
-  if (gain < kNoGain) return 1;
+  if (larger.loglik - smaller.loglik < kNoGain) return 1;
+  // The data get the same search as the samples, or a longer one would favour rejection.
+  const auto gain_on = [&](const Counts& counts, const Execution& inner) {
+    return fit_afresh(larger.model, counts, options, inner).loglik -
+           fit_afresh(smaller.model, counts, options, inner).loglik;
+  };
   const Resampler draw(smaller.model, smaller.counts.sizes(), execution);
   // With this many, the test could no longer reject.
   const auto enough =
@@ -72,14 +78,13 @@ double bootstrap_p_value(const Fit& smaller, const Fit& larger, const SelectOpti
                               .seed = options.seed + larger.model.components(),
                               .stage = "bootstrap"};
   const auto gain_of_sample = [&](Rng& rng, const Execution& inner) {
-    const Counts sample = draw(rng, inner);
     try {
-      return fit_afresh(larger.model, sample, options, inner).loglik -
-             fit_afresh(smaller.model, sample, options, inner).loglik;
+      return gain_on(draw(rng, inner), inner);
     } catch (const NotConverged&) {
       return kNaN;
     }
   };
+  const double gain = gain_on(smaller.counts, execution);
   return simulate_tail(gain, simulation, execution, gain_of_sample).p_value;
 }
 

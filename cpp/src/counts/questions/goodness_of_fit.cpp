@@ -105,7 +105,11 @@ class Discrepancies {
     }
     statistics[1] = mean_squared_residual(model, table);
     if (size() > 2) statistics[2] = correlation_error(model, table, chosen);
-    return statistics;
+    // Where the model is saturated only the error of the fit varies, and that must count as a tie.
+    constexpr double kResolution = 1e-3;
+    Vector steps = Vector::Constant(size(), kResolution);
+    steps[1] /= std::pow(10, std::ceil(std::log10(table.clusters) / 2));
+    return statistics.cwiseQuotient(steps).array().round() * steps.array();
   }
 
   double seconds() const { return 1e-7 * static_cast<double>(checked_) * histograms_.work(); }
@@ -164,6 +168,7 @@ GoodnessOfFit goodness_of_fit(const Fit& whole, const SimulationOptions& options
                               const Execution& execution) {
   require(whole.converged, "the fit did not converge, so its goodness of fit cannot be tested");
   require(whole.counts.clusters() > 0, "the fit has no data");
+  require_whole_frequencies(whole.counts);
   const Essentials essentials(whole.counts.table(), execution);
   const Table& table = essentials.table();
   const Model model = essentials.narrow(whole.model);
@@ -184,7 +189,7 @@ GoodnessOfFit goodness_of_fit(const Fit& whole, const SimulationOptions& options
       return;
     }
     const Counts sample = draw(rng, inner);
-    const Fit refit = fit(model.kind(), sample, {.start = model, .tolerance = 1e-7}, inner);
+    const Fit refit = fit(model.kind(), sample, {.start = model}, inner);
     statistics.row(i) = discrepancies(refit.model, sample.table(), rng, inner);
   });
   return combine(statistics);

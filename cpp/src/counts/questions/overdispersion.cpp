@@ -101,11 +101,7 @@ OverdispersionTest overdispersion_test(const Counts& counts, const SimulationOpt
                                        const Execution& execution) {
   const Table& table = counts.table();
   require(table.clusters > 0, "there is nothing to test: no row holds a count above 0");
-  for (Index i = 0; i < counts.rows(); ++i) {
-    const double frequency = counts.frequencies()[i];
-    require(frequency == std::floor(frequency), "the test needs whole frequencies; frequencies[", i,
-            "] is ", frequency);
-  }
+  require_whole_frequencies(counts);
   const Permutations permute(table);
   const Index replications = replications_for(options.replications, permute.seconds(), 0.25);
   if (table.clusters < 2 || counts.used_categories() < 2) return {};

@@ -205,7 +205,14 @@ Model smoothed(const Fit& fit, double pseudo_count, const Execution& execution) 
   }
   const Model start = fit.model.with_components(used);
   const Posterior posterior(start.kind(), fit.counts.table(), {.shape = pseudo_count});
-  return start.with_parameters(posterior.mode(start, execution).parameters);
+  const Point mode = posterior.mode(start, execution);
+  Vector parameters = mode.parameters;
+  for (const Block& block : start.layout().blocks()) {
+    if (block.field.kind == FieldKind::root && mode.is_vanishing(block.offset, 1e-6)) {
+      block.of(parameters) << 0, 1;
+    }
+  }
+  return start.with_parameters(std::move(parameters));
 }
 
 }  // namespace mixinfer

@@ -29,6 +29,13 @@ struct Series {
 
 bool has_rho(const ModelKind* kind) { return kind->fields().size() > 1; }
 
+/// With a few large clusters, BIC would give each its own component rather than see their spread.
+Index most_components_tried(const Counts& counts) {
+  constexpr double kClustersEach = 3;
+  const double supported = std::floor(Folds::cards(counts.table()) / kClustersEach);
+  return static_cast<Index>(std::clamp(supported, 3.0, double{kMostComponentsTried}));
+}
+
 void check(const SelectOptions& options) {
   require_folds(options.folds);
   require(options.alpha > 0 && options.alpha < 1,
@@ -85,7 +92,7 @@ class Comparison {
   Selection run() {
     std::vector<Index> sizes = options_.components;
     if (sizes.empty()) {
-      sizes.resize(kMostComponentsTried);
+      sizes.resize(most_components_tried(counts_));
       std::iota(sizes.begin(), sizes.end(), 1);
     }
     std::ranges::sort(sizes);
@@ -187,8 +194,8 @@ class Comparison {
     const bool turned = own_best < &before ||
                         scale * (last.score - own_best->score) > std::max(kClearDifference, added);
     // Each component gains less than the one before, as a rule.
-    const double most_to_gain =
-        std::max(before.score - last.score, 0.0) * static_cast<double>(kMostComponentsTried - size);
+    const auto steps_left = static_cast<double>(most_components_tried(counts_) - size);
+    const double most_to_gain = steps_left * std::max(before.score - last.score, 0.0);
     const bool outrun =
         scale * (last.score - most_to_gain - leader()->score) > std::max(kClearDifference, added);
     return !turned && !outrun;
@@ -228,6 +235,7 @@ class Comparison {
 
 Selection select(const Counts& counts, const SelectOptions& options, const Execution& execution) {
   check(options);
+  if (options.criterion == Criterion::bootstrap) require_whole_frequencies(counts);
   return Comparison(counts, options, execution).run();
 }
 

@@ -12,6 +12,14 @@ bool reaches(double value, double observed) {
   return !(value < observed - 1e-9 * (1 + std::abs(observed)));
 }
 
+void require_whole_frequencies(const Counts& counts) {
+  for (Index i = 0; i < counts.rows(); ++i) {
+    const double frequency = counts.frequencies()[i];
+    require(frequency == std::floor(frequency), "the test needs whole frequencies; frequencies[", i,
+            "] is ", frequency);
+  }
+}
+
 Index replications_for(Index wanted, double seconds_each, double budget) {
   constexpr Index kMaxReplications = 10'000'000;
   require(wanted >= 0 && wanted <= kMaxReplications, "replications must lie between 1 and ",

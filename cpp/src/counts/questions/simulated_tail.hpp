@@ -4,9 +4,8 @@
 #include <string_view>
 #include <vector>
 
-#include "mixinfer/numeric/execution.hpp"
+#include "mixinfer/counts/counts.hpp"
 #include "mixinfer/numeric/random.hpp"
-#include "mixinfer/numeric/types.hpp"
 
 namespace mixinfer {
 
@@ -33,6 +32,9 @@ SimulatedTail simulate_tail(double observed, const Simulation& simulation,
 
 /// Whether `value` is at least `observed`, up to rounding, or is NaN.
 bool reaches(double value, double observed);
+
+/// A simulation cannot draw part of a cluster.
+void require_whole_frequencies(const Counts& counts);
 
 /// `wanted`, checked; for 0, the most of 199, 999 and 9,999 that fit in `budget` seconds.
 Index replications_for(Index wanted, double seconds_each, double budget);

@@ -11,7 +11,6 @@ namespace mixinfer {
 std::vector<Counts> split_by_class(const Counts& counts, const IntVectorView& labels, Index classes,
                                    const Execution& execution);
 
-/// A class without data, as in a fold that holds out its only row, gets equal probabilities.
 Classifier train_on(const std::vector<Counts>& classes, const ClassifierOptions& options,
                     const Execution& execution);
 
