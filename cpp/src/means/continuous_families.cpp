@@ -3,7 +3,7 @@
 #include <numbers>
 
 #include "means/family_model.hpp"
-#include "numeric/distributions.hpp"
+#include "means/log_tails.hpp"
 #include "numeric/elementary.hpp"
 #include "numeric/require.hpp"
 
@@ -30,7 +30,7 @@ struct Gamma {
   }
   double log_survival(double x, double exposure, double mean) const {
     const double ratio = x / (exposure * mean);
-    return shape == 1 ? -ratio : std::log(gamma_survival(shape * ratio, shape));
+    return shape == 1 ? -ratio : log_gamma_upper(shape, shape * ratio);
   }
   double to_scale(double mean, double /*exposure*/) const { return sharpness * simd::log(mean); }
   double from_scale(double z, double /*exposure*/) const { return std::exp(z / sharpness); }
@@ -54,7 +54,7 @@ struct Normal {
   }
   double constant(double /*x*/, double /*exposure*/) const { return log_normalizer; }
   double log_survival(double x, double exposure, double mean) const {
-    return std::log(normal_cdf((exposure * mean - x) / sd));
+    return log_normal_upper((x - exposure * mean) / sd);
   }
   double to_scale(double mean, double exposure) const { return exposure * mean / sd; }
   double from_scale(double z, double exposure) const { return z * sd / exposure; }

@@ -10,28 +10,45 @@ void FamilyModel::require_mean(double mean, const char* argument) const {
           " and ", range.high, "; got ", mean);
 }
 
+void FamilyModel::require_inner_mean(double mean) const {
+  require(mean > range.low && mean < range.high, "the mean must lie strictly between ", range.low,
+          " and ", range.high, " for the ", name, " family; got ", mean);
+}
+
+Vector FamilyModel::density(const VectorView& x, double mean) const {
+  return log_density(x, mean).unaryExpr([](double value) { return std::exp(value); });
+}
+
+Matrix FamilyModel::densities(const VectorView& x, const VectorView& means) const {
+  Matrix result(x.size(), means.size());
+  for (Index g = 0; g < means.size(); ++g) result.col(g) = density(x, means[g]);
+  return result;
+}
+
+Vector FamilyModel::log_density(const VectorView& x, double mean) const {
+  require_mean(mean, "the mean");
+  const Vector exposure = Vector::Ones(x.size());
+  const RowSpan rows{x.data(), exposure.data(), nullptr, x.size()};
+  Vector result(x.size());
+  Vector free_of_mean(x.size());
+  kernels(rows, mean, result.data());
+  constants(rows, free_of_mean.data());
+  for (Index i = 0; i < x.size(); ++i) {
+    require(!std::isnan(x[i]), "x is missing in row ", i + 1);
+    const bool possible = std::isfinite(x[i]) && x[i] >= range.low && x[i] <= range.high &&
+                          (!discrete || x[i] == std::floor(x[i]));
+    result[i] = possible ? result[i] + free_of_mean[i] : -kInfinity;
+  }
+  return result;
+}
+
 const std::string& Family::name() const { return model_->name; }
 const VarianceFunction& Family::variance() const { return model_->variance; }
 Interval Family::range() const { return model_->range; }
 bool Family::discrete() const { return model_->discrete; }
 
 Vector Family::log_density(const VectorView& x, double mean) const {
-  model_->require_mean(mean, "the mean");
-  const Vector exposure = Vector::Ones(x.size());
-  const RowSpan rows{x.data(), exposure.data(), nullptr, x.size()};
-  Vector result(x.size());
-  Vector constants(x.size());
-  model_->kernels(rows, mean, result.data());
-  model_->constants(rows, constants.data());
-  const Interval values = range();
-  const bool whole = discrete();
-  for (Index i = 0; i < x.size(); ++i) {
-    require(!std::isnan(x[i]), "x is missing in row ", i + 1);
-    const bool possible = std::isfinite(x[i]) && x[i] >= values.low && x[i] <= values.high &&
-                          (!whole || x[i] == std::floor(x[i]));
-    result[i] = possible ? result[i] + constants[i] : -kInfinity;
-  }
-  return result;
+  return model_->log_density(x, mean);
 }
 
 double Family::draw(double mean, double exposure, Rng& rng) const {

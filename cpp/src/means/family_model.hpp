@@ -2,6 +2,8 @@
 // count_families.cpp and hand it to `make_family`.
 #pragma once
 
+#include <algorithm>
+#include <cmath>
 #include <memory>
 #include <string>
 #include <utility>
@@ -52,12 +54,25 @@ class FamilyModel : public FamilyTraits {
     kernels({&x, &exposure, nullptr, 1}, mean, &result);
     return result;
   }
+  /// The standard deviation of a value over its exposure.
+  double sd(double mean, double exposure) const {
+    // Where exposure multiplies the trials, it adds independent copies.
+    if (range.high < kInfinity) return std::sqrt(std::max(0.0, variance(mean)) / exposure);
+    return std::sqrt(variance(exposure * mean)) / exposure;
+  }
   /// Whether a distribution has this mean; the exponential, for one, has none at 0.
   bool has_mean(double mean) const {
     return std::isfinite(mean) && (discrete ? mean >= range.low : mean > range.low) &&
            mean <= range.high;
   }
   void require_mean(double mean, const char* argument) const;
+  /// The centre of a series must have a positive variance too.
+  void require_inner_mean(double mean) const;
+
+  Vector log_density(const VectorView& x, double mean) const;
+  Vector density(const VectorView& x, double mean) const;
+  /// With a row for each x and a column for each mean.
+  Matrix densities(const VectorView& x, const VectorView& means) const;
 };
 
 /// Turns a definition's scalar formulas into vector loops.

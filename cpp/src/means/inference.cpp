@@ -27,12 +27,10 @@ void require_mean_within_reach(const UnmixedLikelihood& unmixed, const UnmixedFi
 Analysis::Analysis(const Sample& sample, const Family& family, const MeanOptions& options,
                    const Execution& execution)
     : survey(survey_sample(sample, family.model())) {
-  require(options.level >= 0.01 && options.level <= 1 - 1e-9,
-          "level must lie between 0.01 and 0.999999999, such as 0.95; got ", options.level);
-  const Support support = choose_support(options.support, survey, family.model());
+  require(options.level >= 0.1 && options.level <= 1 - 1e-9,
+          "level must lie between 0.1 and 0.999999999, such as 0.95; got ", options.level);
   const double quantile = (1 + options.level) / 2;
   const double unmixed_cutoff = half_square(normal_quantile(quantile));
-  answer.support = support.stated;
   answer.cutoff = half_square(student_quantile(quantile, survey.observations - 1));
   answer.observations = survey.observations;
   answer.open_ended = survey.largest_is_censored;
@@ -40,14 +38,19 @@ Analysis::Analysis(const Sample& sample, const Family& family, const MeanOptions
   with_fewest_rows(sample, family.model(), execution, [&](const Rows& rows, const Sample* full) {
     const UnmixedLikelihood unmixed(rows, family.model());
     answer.unmixed = unmixed.fit(survey, unmixed_cutoff);
+    const Support support =
+        choose_support(options.support, survey, answer.unmixed.estimate, family.model());
+    answer.support = support.stated;
+    RowLikelihood likelihood(rows, family, support.working);
     if (options.support && survey.censored == 0) {
       require_mean_within_reach(unmixed, answer.unmixed, support);
     }
+    likelihood.require_rows_within_reach();
     const auto [low, high] = answer.unmixed.interval;
     const double standard_error = std::max(survey.sd / std::sqrt(survey.observations),
                                            (high - low) / std::sqrt(8 * unmixed_cutoff));
-    profiler = std::make_unique<Profiler>(RowLikelihood(rows, family, support.working), survey.mean,
-                                          standard_error, execution);
+    profiler =
+        std::make_unique<Profiler>(std::move(likelihood), survey.mean, standard_error, execution);
     const ProfilePoint& best = profiler->maximum();
     Profiler::End lower = profiler->end(-1, answer.cutoff);
     Profiler::End upper = profiler->end(1, answer.cutoff);

@@ -44,7 +44,6 @@ RowLikelihood::RowLikelihood(Rows rows, Family family, Interval support)
   Vector constants(rows_.padded_size());
   family_.model().kernels(rows_.span(), best_means_.data(), peaks_.data());
   family_.model().constants(rows_.span(), constants.data());
-  require_rows_within_reach();
   loglik_offset_ = rows_.counts().dot(peaks_ + constants);
   if (rows_.size() > kDenseRows) find_reaches();
 }
@@ -117,6 +116,7 @@ void block_logliks(const RowSpan& block, const FamilyModel& family,
     out.row(m).setConstant(std::numeric_limits<double>::lowest());
     totals.fill(0);
     for (Index k = 0; k < mixing.means.size(); ++k) {
+      if (mixing.weights[k] == 0) continue;
       family.kernels(block, mixing.means[k], terms.data());
       accumulate(terms.data(), std::log(mixing.weights[k]), block.size, shifts, totals.data());
     }

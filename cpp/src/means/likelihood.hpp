@@ -21,8 +21,10 @@ struct Band {
 /// so work follows a band of rows, and stays linear when the data span many standard deviations.
 class RowLikelihood {
  public:
-  /// Throws if the support cannot hold some row.
   RowLikelihood(Rows rows, Family family, Interval support);
+
+  /// Throws if no mean in the support could have given some row.
+  void require_rows_within_reach() const;
 
   const Rows& rows() const { return rows_; }
   const FamilyModel& family() const { return family_.model(); }
@@ -37,7 +39,6 @@ class RowLikelihood {
   double loglik_offset() const { return loglik_offset_; }
 
  private:
-  void require_rows_within_reach() const;
   void find_reaches();
 
   Rows rows_;

@@ -5,18 +5,15 @@
 #include "numeric/require.hpp"
 
 namespace mixinfer {
-namespace {
 
-void check_mixing(const Family& family, const MixingDistribution& mixing) {
-  require(mixing.means.size() > 0 && mixing.means.size() == mixing.weights.size(),
-          "a mixing distribution needs one weight for each of its means; got ", mixing.means.size(),
-          " means and ", mixing.weights.size(), " weights");
-  require((mixing.weights.array() >= 0).all() && std::abs(mixing.weights.sum() - 1) < 1e-6,
+void MixingDistribution::check(const Family& family) const {
+  require(means.size() > 0 && means.size() == weights.size(),
+          "a mixing distribution needs one weight for each of its means; got ", means.size(),
+          " means and ", weights.size(), " weights");
+  require((weights.array() >= 0).all() && std::abs(weights.sum() - 1) < 1e-6,
           "weights must be at least 0 and add up to 1");
-  for (const double mean : mixing.means) family.model().require_mean(mean, "each of means");
+  for (const double mean : means) family.model().require_mean(mean, "each of means");
 }
-
-}  // namespace
 
 double MixingDistribution::mean() const {
   require(means.size() == weights.size(), "means and weights differ in length");
@@ -30,7 +27,7 @@ double MixingDistribution::sd() const {
 
 Vector mixture_log_density(const Family& family, const MixingDistribution& mixing,
                            const VectorView& x) {
-  check_mixing(family, mixing);
+  mixing.check(family);
   // A mean strictly inside the range gives every possible value a positive density.
   const double inner = family.model().from_scale(1, 1);
   const Vector possible = family.log_density(x, inner);
@@ -46,7 +43,7 @@ Vector mixture_log_density(const Family& family, const MixingDistribution& mixin
 
 Vector sample_mixture(const Family& family, const MixingDistribution& mixing, Index size,
                       Rng& rng) {
-  check_mixing(family, mixing);
+  mixing.check(family);
   require(size >= 0, "the number of draws must not be negative; got ", size);
   std::vector<double> cumulative(mixing.weights.size());
   std::partial_sum(mixing.weights.begin(), mixing.weights.end(), cumulative.begin());

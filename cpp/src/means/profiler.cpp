@@ -2,15 +2,17 @@
 
 #include <cmath>
 
+#include "means/polish.hpp"
 #include "numeric/require.hpp"
 
 namespace mixinfer {
 namespace {
 
-// All three are in units of log-likelihood.
+// These are in units of log-likelihood.
 constexpr double kSolverTolerance = 1e-6;
-/// The most that one atom may gain from a finer grid.
+/// The most that one atom, and that all together, may gain from a finer grid.
 constexpr double kGridTolerance = 1e-4;
+constexpr double kTotalGridTolerance = 3e-3;
 /// From this near the wanted height, the tangent finishes the search with about its square as
 /// error.
 constexpr double kTangentReach = 5e-3;
@@ -30,7 +32,8 @@ Profiler::Profiler(RowLikelihood likelihood, double centre, double standard_erro
       standard_error_(standard_error),
       solver_(matrix_, centre) {
   settle({});
-  maximum_ = current();
+  on_grid_ = current();
+  maximum_ = polished(on_grid_, likelihood_);
 }
 
 ProfilePoint Profiler::current() const {
@@ -50,6 +53,7 @@ void Profiler::settle(const Pull& pull) {
 bool Profiler::refine_grid() {
   // The parabola is rough, so cells this near its peak are suspects too.
   constexpr double kMargin = 0.15;
+  const double tolerance = std::min(kGridTolerance, kTotalGridTolerance / solver_.atoms().size());
   std::vector<double> added;
   Index next_cell = 0;
   for (const auto& [column, weight] : solver_.atoms()) {
@@ -69,8 +73,8 @@ bool Profiler::refine_grid() {
       const double gain = weight * bend * share * share / 4;
       const double start = matrix_[cell].mean;
       const bool suspect = peak > place(cell) - kMargin && peak < place(cell + 1) + kMargin;
-      if (!suspect || gain < kGridTolerance || share * span < 1e-13 * std::abs(start)) continue;
-      const int parts = static_cast<int>(std::min(8.0, 1 + 1.3 * std::sqrt(gain / kGridTolerance)));
+      if (!suspect || gain < tolerance || share * span < 1e-13 * std::abs(start)) continue;
+      const int parts = static_cast<int>(std::min(8.0, 1 + 1.3 * std::sqrt(gain / tolerance)));
       for (int part = 1; part < parts; ++part) added.push_back(start + share * span * part / parts);
       next_cell = cell + 1;
     }
@@ -99,7 +103,7 @@ Profiler::End Profiler::end(double side, double drop) {
   if (maximum_.loglik - edge_loglik <= drop) {
     return {edge, {edge, edge_loglik, 0, {Vector::Constant(1, edge), Vector::Ones(1)}}};
   }
-  solver_.restart_from(maximum_.mixing);
+  solver_.restart_from(on_grid_.mixing);
   const double centre = solver_.mean();
   const double room = side * (edge - origin_ - centre);
   const double unseen_share = -std::expm1(-drop / matrix_.counts().sum());
@@ -113,11 +117,11 @@ Profiler::End Profiler::end(double side, double drop) {
   for (int round = 0; round < kMostRounds; ++round) {
     const Pull pull{side * tilt, centre + side * distance, kStiffness * power * tilt / distance};
     solver_.solve(pull, tolerance, execution_);
-    double fall = maximum_.loglik - solver_.loglik();
+    double fall = on_grid_.loglik - solver_.loglik();
     const bool near = std::abs(fall - drop) < 20 * kTangentReach;
     if (near || tolerance == kSolverTolerance) {
       settle(pull);
-      fall = maximum_.loglik - solver_.loglik();
+      fall = on_grid_.loglik - solver_.loglik();
     }
     const double reached = side * (solver_.mean() - centre);
     const double slope = side * solver_.tilt();
@@ -154,14 +158,18 @@ double Profiler::at(double mean) {
   if (mean < low || mean > high) return -kInfinity;
   if (mean == low || mean == high) return loglik_of_point_mass(mean);
   const double target = mean - origin_;
+  const bool crossing = (mean > maximum_.mean) != (origin_ + solver_.mean() > maximum_.mean);
+  const bool nearer = std::abs(mean - maximum_.mean) < std::abs(target - solver_.mean());
+  if (crossing || nearer) solver_.restart_from(on_grid_.mixing);
   const double scale = std::min(
       {std::max(standard_error_, std::abs(mean - maximum_.mean)), mean - low, high - mean});
-  Pull pull{solver_.tilt(), target, kStiffness / (scale * scale)};
+  Pull pull{crossing || nearer ? 0 : solver_.tilt(), target, kStiffness / (scale * scale)};
   for (int round = 0; round < kMostRounds; ++round, pull.stiffness *= 4) {
     settle(pull);
     const double miss = target - solver_.mean();
     if (pull.stiffness * miss * miss < kGridTolerance && std::abs(miss) < 1e-3 * scale) {
-      return std::min(maximum_.loglik, solver_.loglik() - solver_.tilt() * miss);
+      const double fall = on_grid_.loglik - (solver_.loglik() - solver_.tilt() * miss);
+      return maximum_.loglik - std::max(0.0, fall);
     }
     pull.tilt = solver_.tilt();
   }
@@ -169,8 +177,8 @@ double Profiler::at(double mean) {
 }
 
 ProfilePoint Profiler::tilted(double tilt) {
-  solver_.restart_from(maximum_.mixing);
-  solver_.solve({.tilt = tilt}, 0, execution_);
+  solver_.restart_from(on_grid_.mixing);
+  settle({.tilt = tilt});
   return current();
 }
 

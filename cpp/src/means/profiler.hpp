@@ -37,7 +37,7 @@ class Profiler {
   /// Where the profile has fallen by `drop`, above the maximum for `side` 1 and below it for -1.
   End end(double side, double drop);
 
-  /// The profile at `mean`, starting from the last point found.
+  /// The profile at `mean`, starting from the last point found if that is near.
   double at(double mean);
 
   /// The maximum of the log-likelihood plus `tilt` times the mean.
@@ -55,6 +55,9 @@ class Profiler {
   double origin_;
   double standard_error_;
   WeightSolver solver_;
+  /// Searches start from the maximum on the grid, and measure falls from it so that the grid's own
+  /// error cancels.
+  ProfilePoint on_grid_;
   ProfilePoint maximum_;
 };
 

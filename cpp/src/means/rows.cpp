@@ -19,10 +19,7 @@ const double* entries(const Vector& column, Index first, const double* absent) {
   return column.size() == 0 ? absent : column.data() + first;
 }
 
-Row row_of(const Block& block, Index i) {
-  return {block.x[i], block.exposure[i], block.censored == nullptr ? 0 : block.censored[i],
-          block.counts[i]};
-}
+auto key(const Row& row) { return std::tuple(row.rate(), row.exposure, row.censored, row.x); }
 
 std::vector<Row> rows_of(const Sample& sample) {
   std::vector<Row> rows;
@@ -30,7 +27,7 @@ std::vector<Row> rows_of(const Sample& sample) {
   for (Index first = 0; first < sample.values.size(); first += Block::kSize) {
     const Block block(sample, first);
     for (Index i = 0; i < block.size; ++i) {
-      if (block.counts[i] > 0) rows.push_back(row_of(block, i));
+      if (block.counts[i] > 0) rows.push_back(block[i]);
     }
   }
   return rows;
@@ -132,9 +129,6 @@ Block::Block(const Sample& sample, Index first)
 Rows::Rows(const Sample& sample) : Rows(rows_of(sample)) {}
 
 Rows::Rows(std::vector<Row> rows) {
-  const auto key = [](const Row& row) {
-    return std::tuple(row.rate(), row.exposure, row.censored);
-  };
   std::sort(rows.begin(), rows.end(), [&](const Row& a, const Row& b) { return key(a) < key(b); });
   for (const Row& row : rows) {
     if (size_ > 0 && key(rows[size_ - 1]) == key(row)) {
@@ -152,6 +146,24 @@ Rows::Rows(std::vector<Row> rows) {
   }
 }
 
+Index Rows::find(const Row& row) const {
+  Index first = 0;
+  for (Index last = size_ - 1; first < last;) {
+    const Index middle = (first + last) / 2;
+    if (key((*this)[middle]) < key(row)) {
+      first = middle + 1;
+    } else {
+      last = middle;
+    }
+  }
+  return first;
+}
+
+Sample Rows::to_sample() const {
+  const auto column = [&](Index field) { return Vector(table_.row(field).head(size_)); };
+  return {column(0), censored_ ? column(2) : Vector(), column(1), column(3)};
+}
+
 std::optional<Sample> tabulate(const Sample& sample, const Execution& execution) {
   const std::size_t most = std::min<Index>(sample.values.size() / 3, 1 << 16);
   KeyIndex index;
@@ -160,20 +172,16 @@ std::optional<Sample> tabulate(const Sample& sample, const Execution& execution)
     execution.checkpoint();
     const Block block(sample, first);
     for (Index i = 0; i < block.size; ++i) {
-      const Row row = row_of(block, i);
+      const Row row = block[i];
       const std::size_t at = index.find_or_add({row.x, row.exposure, row.censored});
       if (at == most) return std::nullopt;
       if (at == rows.size()) rows.push_back({row.x, row.exposure, row.censored, 0});
       rows[at].count += row.count;
     }
   }
-  const auto column = [&](double Row::* field) {
-    Vector result(rows.size());
-    for (Index i = 0; i < result.size(); ++i) result[i] = rows[i].*field;
-    return result;
-  };
-  return Sample{column(&Row::x), column(&Row::censored), column(&Row::exposure),
-                column(&Row::count)};
+  std::erase_if(rows, [](const Row& row) { return row.count == 0; });
+  if (rows.empty()) return std::nullopt;
+  return Rows(std::move(rows)).to_sample();
 }
 
 std::optional<Rows> condense(const Sample& sample, const FamilyModel& family, double cell_width,
@@ -183,7 +191,7 @@ std::optional<Rows> condense(const Sample& sample, const FamilyModel& family, do
   const std::size_t most = sample.values.size() / 4;
   KeyIndex index;
   std::vector<Cell> cells;
-  Block::Buffer rates, places, layers;
+  Block::Buffer rates, places, layers, exposures;
   for (Index first = 0; first < sample.values.size(); first += Block::kSize) {
     execution.checkpoint();
     const Block block(sample, first);
@@ -192,15 +200,16 @@ std::optional<Rows> condense(const Sample& sample, const FamilyModel& family, do
       for (Index i = 0; i < block.size; ++i) {
         rates[i] = block.x[i] / block.exposure[i];
         layers[i] = std::floor(simd::log(block.exposure[i]) / exposure_width);
+        exposures[i] = simd::exp(layers[i] * exposure_width);
       }
     });
-    family.to_scale(rates.data(), block.exposure, block.size, places.data());
+    family.to_scale(rates.data(), exposures.data(), block.size, places.data());
     vectorized([&] {
       MIXINFER_SIMD
       for (Index i = 0; i < block.size; ++i) places[i] = std::floor(places[i] / cell_width);
     });
     for (Index i = 0; i < block.size; ++i) {
-      const Row row = row_of(block, i);
+      const Row row = block[i];
       if (row.count == 0) continue;
       const std::size_t at = index.find_or_add({places[i], layers[i], row.censored});
       if (at == most) return std::nullopt;

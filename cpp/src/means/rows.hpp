@@ -12,6 +12,15 @@
 
 namespace mixinfer {
 
+struct Row {
+  double x = 0;
+  double exposure = 1;
+  double censored = 0;
+  double count = 1;
+
+  double rate() const { return x / exposure; }
+};
+
 /// A few rows of a sample, with ones standing in for absent exposures and frequencies.
 struct Block : RowSpan {
   static constexpr Index kSize = 512;
@@ -20,16 +29,11 @@ struct Block : RowSpan {
   Block(const Sample& sample, Index first);
   static Index count_in(const Sample& sample) { return (sample.values.size() + kSize - 1) / kSize; }
 
+  Row operator[](Index i) const {
+    return {x[i], exposure[i], censored == nullptr ? 0 : censored[i], counts[i]};
+  }
+
   const double* counts;
-};
-
-struct Row {
-  double x = 0;
-  double exposure = 1;
-  double censored = 0;
-  double count = 1;
-
-  double rate() const { return x / exposure; }
 };
 
 /// Distinct rows in order of their rates, padded to whole vectors by copies of the last with a
@@ -48,6 +52,9 @@ class Rows {
   }
   RowSpan span() const { return span(0, padded_size()); }
   Eigen::Map<const Vector> counts() const { return {&table_(3, 0), padded_size()}; }
+  /// The position of a row that is among these.
+  Index find(const Row& row) const;
+  Sample to_sample() const;
   /// No row is censored, and all share one exposure.
   bool plain() const { return plain_; }
 

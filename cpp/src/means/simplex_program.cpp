@@ -126,11 +126,13 @@ void SimplexProgram::solve_face(double stiffness) {
     }
     const Sides totals = substitute();
     const Sides excess = Sides(totals[kGradient] - freed, 0, totals[kOffset], 0) / totals[kOnes];
-    double cancelled = 0;
+    double raw_length = 0;
+    double raw_compliance = 0;
     double shift = 0;
     double compliance = 0;
     for (Index i = 0; i < size(); ++i) {
-      cancelled += std::abs(sides_[i][kGradient]);
+      raw_length += std::abs(sides_[i][kGradient]);
+      raw_compliance += std::abs(variables_[i].offset * sides_[i][kOffset]);
       sides_[i] -= sides_[i][kOnes] * excess;
       step_[i] = fixed_[i] != 0 ? -variables_[i].weight : sides_[i][kGradient];
       shift += variables_[i].offset * step_[i];
@@ -139,7 +141,8 @@ void SimplexProgram::solve_face(double stiffness) {
     const double more = (stiffness * shift - force) / (1 + stiffness * std::abs(compliance));
     double length = 0;
     for (Index i = 0; i < size(); ++i) length += std::abs(step_[i] -= more * sides_[i][kOffset]);
-    if (cancelled < 1e4 * length) return;
+    const bool firm = stiffness * raw_compliance < 1e6 * (1 + stiffness * compliance);
+    if (firm && raw_length < 1e4 * length) return;
     centre += excess[kOffset];
     level += excess[kGradient] - more * centre;
     force += more;

@@ -7,23 +7,47 @@
 namespace mixinfer {
 namespace {
 
-Interval default_support(const Survey& survey, const FamilyModel& family) {
+/// A sample of n can miss a share of about 2 / n of its population, so a support that reaches r
+/// past the mean adds about 2 r / n to the interval. A reach of order sqrt(n) standard deviations
+/// therefore costs a fixed multiple of Student's width, and the constants below make that multiple
+/// just under 1.5 for unmixed samples. Larger samples miss less, so the reach then stops growing.
+Interval default_support(const Survey& survey, double mean, const FamilyModel& family) {
+  constexpr double kEvenReach = 1.2;
+  constexpr double kSkewedExtra = 0.6;
+  constexpr double kLastGrowth = 90;
+  const Interval range = family.range;
   const double exposure = survey.mean_exposure;
-  const double z = family.to_scale(survey.mean, exposure);
-  const double reach = 5 * survey.sd;
-  Interval support{
-      std::min({survey.extremes.low, survey.mean - reach, family.from_scale(z - 2, exposure)}),
-      std::max({survey.extremes.high, survey.mean + reach, family.from_scale(z + 2, exposure)})};
-  support = {std::max(support.low, family.range.low), std::min(support.high, family.range.high)};
-  if (!family.has_mean(support.low)) support.low = survey.least_positive;
-  return support;
+  const double root_n = std::sqrt(std::min(survey.observations, kLastGrowth));
+
+  // Where every value is at an end of the range, the family's own variance vanishes.
+  const double one_count = std::min(1 / (exposure * survey.observations), range.high / 2);
+  const double inset = family.discrete ? one_count : 0;
+  const double inner = std::clamp(mean, range.low + inset, range.high - inset);
+  const double sd = std::max(family.sd(inner, exposure), 0.65 * survey.sd);
+  // A quadratic variance widens the interval by itself, so it leaves less for the reach.
+  const double quadratic = std::max(0.0, family.variance.quadratic);
+  const double allowance = std::max(0.25, std::exp(-4.25 * quadratic / root_n));
+  const double reach = allowance * root_n * sd;
+
+  // From -1 to 1: the side with more room is where an unseen part would move the mean most.
+  const double skew = range.low == -kInfinity ? 0 : 1 - 2 * (mean - range.low) / range.high;
+  const double low = mean - (kEvenReach - kSkewedExtra * skew) * reach;
+  const double high = mean + (kEvenReach + kSkewedExtra * skew) * reach;
+  const double top = std::min(std::max(high, survey.extremes.high), range.high);
+  if (family.has_mean(range.low) || range.low == -kInfinity) {
+    return {std::max(std::min(low, survey.extremes.low), range.low), top};
+  }
+  // Lifetimes: a value of 0 would make the likelihood unbounded at a mean of 0.
+  return {std::min(survey.least_positive, mean * mean / (2 * mean - low)), top};
 }
 
 }  // namespace
 
 Support choose_support(const std::optional<Interval>& requested, const Survey& survey,
-                       const FamilyModel& family) {
-  const Interval stated = requested ? *requested : default_support(survey, family);
+                       double unmixed_mean, const FamilyModel& family) {
+  // Censored values understate the mean, and the unmixed fit allows for that.
+  const double centre = survey.censored > 0 ? unmixed_mean : survey.mean;
+  const Interval stated = requested ? *requested : default_support(survey, centre, family);
   const auto demand = [&](bool condition, const auto&... rule) {
     require(condition, "the support (", stated.low, ", ", stated.high, ") ", rule...);
   };

@@ -11,8 +11,8 @@ namespace {
 constexpr double kMostObservations = 1e10;
 constexpr double kLargestValue = 1e120;
 constexpr double kLargestCount = 1e15;
-/// The incomplete gamma and beta functions lose accuracy beyond this.
-constexpr double kLargestCensoredCount = 1e5;
+/// A tail's series takes about the root of this many terms.
+constexpr double kLargestCensoredCount = 1e8;
 /// The most standard deviations from zero at which doubles still resolve a fine grid of means.
 constexpr double kLargestScale = 1e11;
 
@@ -123,6 +123,14 @@ Survey survey_sample(const Sample& sample, const FamilyModel& family) {
     squares += entry(sample.frequencies, i, 1) * residual * residual;
   }
   survey.sd = std::sqrt(squares / (observations - 1)) / survey.mean_exposure;
+  return survey;
+}
+
+Survey survey_plain_sample(const Sample& sample, const FamilyModel& family) {
+  const Survey survey = survey_sample(sample, family);
+  require(survey.censored == 0 && (sample.exposure.array() == 1).all(),
+          "local mixtures and expansions take neither censored values nor exposures; the profile "
+          "interval and the Dirichlet posterior do");
   return survey;
 }
 

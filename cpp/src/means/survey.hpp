@@ -24,6 +24,9 @@ struct Survey {
 /// Throws `InvalidInput`, naming the row, unless the family can have produced the sample.
 Survey survey_sample(const Sample& sample, const FamilyModel& family);
 
+/// The same for the methods that know neither censoring nor exposures.
+Survey survey_plain_sample(const Sample& sample, const FamilyModel& family);
+
 /// The range of means to report, and the same with any end that is no mean moved just inside.
 struct Support {
   Interval stated;
@@ -32,6 +35,6 @@ struct Support {
 
 /// Checks the requested range of means, or chooses the default one.
 Support choose_support(const std::optional<Interval>& requested, const Survey& survey,
-                       const FamilyModel& family);
+                       double unmixed_mean, const FamilyModel& family);
 
 }  // namespace mixinfer

@@ -59,9 +59,6 @@ UnmixedFit UnmixedLikelihood::fit(const Survey& survey, double drop) const {
     return peak.at + step;
   };
   if (!rows_.plain()) {
-    // Where a censored row underflows at the start, the peak lies towards the largest value.
-    const double top = family_.to_scale(survey.extremes.high, exposure);
-    if (peak.value == -kInfinity) peak = {top, height(top)};
     const Interval range{first_below(peak.value, -unit), first_below(peak.value, unit)};
     const Probe found = find_maximum(height, range, 1e-7 * unit);
     if (found.value > peak.value) peak = found;

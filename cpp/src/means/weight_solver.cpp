@@ -106,7 +106,7 @@ double WeightSolver::loglik() const {
 void WeightSolver::solve(const Pull& pull, double tolerance, const Execution& execution) {
   for (int iteration = 0; iteration < kMostIterations; ++iteration) {
     update_slacks(pull);
-    if (!choose_working_set(tolerance)) return;
+    if (!choose_working_set(tolerance, kRounding)) return;
     execution.checkpoint();
     ++iterations_;
     build_program(pull.stiffness);
@@ -114,7 +114,7 @@ void WeightSolver::solve(const Pull& pull, double tolerance, const Execution& ex
     update_density();
   }
   update_slacks(pull);
-  require<NotConverged>(gap() < std::max(tolerance, 1e-4) + 1e3 * kRounding * observations_,
+  require<NotConverged>(!choose_working_set(std::max(tolerance, 1e-4), 100 * kRounding),
                         "the mixing weights did not converge: their log-likelihood may be ", gap(),
                         " below its maximum");
 }
@@ -160,6 +160,7 @@ void WeightSolver::update_density() {
 
 void WeightSolver::update_slacks(const Pull& pull) {
   tilt_ = pull.tilt - pull.stiffness * (mean_ - pull.target);
+  tilt_terms_ = 1e-3 * pull.stiffness * std::abs(mean_);
   slacks_.resize(scores_.size());
   for (Index j = 0; j < matrix_.size(); ++j) {
     slacks_[j] = scores_[j] - observations_ + tilt_ * offset(j);
@@ -167,13 +168,14 @@ void WeightSolver::update_slacks(const Pull& pull) {
 }
 
 // Returns whether any column still promises a gain.
-bool WeightSolver::choose_working_set(double tolerance) {
+bool WeightSolver::choose_working_set(double tolerance, double rounding) {
   working_.clear();
   bool promising = false;
   auto next_atom = atoms_.begin();
   for (Index j = 0; j < matrix_.size(); ++j) {
     const double slack = slacks_[j];
-    const bool gains = slack > tolerance + kRounding * (observations_ + scores_[j]);
+    const double terms = observations_ + scores_[j] + tilt_terms_ * std::abs(offset(j));
+    const bool gains = slack > tolerance + rounding * terms;
     promising = promising || gains;
     if (next_atom != atoms_.end() && next_atom->column == j) {
       working_.push_back(*next_atom++);

@@ -51,7 +51,7 @@ class WeightSolver {
   void update_density();
   void update_slacks(const Pull& pull);
   double offset(Index column) const { return (matrix_[column].mean - origin_) - mean_; }
-  bool choose_working_set(double tolerance);
+  bool choose_working_set(double tolerance, double rounding);
   void build_program(double stiffness);
   bool take_step(const std::vector<double>& step, double stiffness);
 
@@ -61,6 +61,8 @@ class WeightSolver {
   std::vector<Atom> atoms_, working_, direction_;
   double mean_ = 0;
   double tilt_ = 0;
+  /// The size of what cancels in `tilt_`, on the scale of the rounding in a score.
+  double tilt_terms_ = 0;
   int iterations_ = 0;
   /// For each row: the mixture's density, the count over it, and scratch space.
   Vector density_, residual_, scratch_;

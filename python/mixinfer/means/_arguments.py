@@ -32,6 +32,11 @@ def column(values: ArrayLike, name: str) -> Floats:
     return floats(values, name)
 
 
+def vector(values: ArrayLike, name: str) -> Floats:
+    """The same, where one number will do."""
+    return column(np.reshape(values, 1) if np.isscalar(values) else values, name)
+
+
 def pair(value: Any, name: str) -> tuple[float, float]:
     ends = floats(value, name)
     if ends.size != 2:

@@ -33,6 +33,7 @@ def answer_summary(answer: MeanInference) -> Summary:
     censored = answer.data.n_censored
     origin = "the default for these data" if answer.support_is_default else "as given"
     facts = {
+        **({"Data": answer.data.source} if answer.data.source else {}),
         "Observations": f"{answer.n:,}" + (f", of which {censored:,} censored" if censored else ""),
         "Estimate": estimate + ("" if answer.data.exposure is None else " per unit of exposure"),
         f"{answer.level * 100:g}% interval": f"{interval} (profile likelihood)",

@@ -6,19 +6,33 @@ import dataclasses
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from mixinfer import _core
 from mixinfer._execution import Running
-from mixinfer._values import Result, Value
-from mixinfer.means._arguments import fields, pair, real
+from mixinfer._values import Result, Value, seed_of, whole_number
+from mixinfer.means._arguments import fields, pair, real, vector
 from mixinfer.means._wording import answer_summary, span
+from mixinfer.means.diagnostics import Influence, Profile, Sensitivity, Survival
 from mixinfer.means.families import Family, native_family
+from mixinfer.means.hull import delaunay
 from mixinfer.means.mixing import MixingDistribution
+from mixinfer.means.posterior import Posterior
 from mixinfer.means.sample import Sample
 
 if TYPE_CHECKING:
+    from collections.abc import Iterable
+
     from numpy.typing import ArrayLike
 
     from mixinfer.report import Summary
+
+
+_OPTIONS_OF_PRIOR = {
+    "dirichlet": (),
+    "uniform": ("half_width", "terms", "kernel", "outside_mass"),
+    "local": ("half_width", "order"),
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +69,93 @@ class MeanInference(Result):
     #: What the nodes changed in the profile at either end, measured on the full likelihood.
     likelihood_error: float
 
+    def _problem(self) -> tuple[_core.Sample, _core.Family, _core.MeanOptions]:
+        support = None if self.support_is_default else self.support
+        return self.data._native(), self.family._native, _core.MeanOptions(support, self.level)
+
+    def profile(self, means: ArrayLike | None = None, *, threads: int | None = None) -> Profile:
+        """The best log-likelihood at each of `means`, by default somewhat past the interval."""
+        at = vector(() if means is None else means, "means")
+        with Running(threads) as execution:
+            found = _core.profile_mean(*self._problem(), at, execution)
+        return Profile(self, **fields(found, "means", "loglik", "unmixed_loglik"))
+
+    def sensitivity(
+        self, supports: Iterable[tuple[float, float]] = (), *, threads: int | None = None
+    ) -> Sensitivity:
+        """The answer under other supports: by default from a quarter to eight times the reach."""
+        ranges = [pair(support, "each of supports") for support in supports]
+        with Running(threads) as execution:
+            found = _core.mean_sensitivity(*self._problem(), ranges, execution)
+        columns = ("support", "estimate", "interval", "loglik")
+        return Sensitivity(self, *(np.array([getattr(f, name) for f in found]) for name in columns))
+
+    def influence(self, method: str = "auto", *, threads: int | None = None) -> Influence:
+        """How the answer changes when each observation is left out.
+
+        "deletion" repeats the analysis without it. "derivative" differentiates in its frequency at
+        a fixed support. "auto" deletes for up to 500 distinct rows.
+        """
+        with Running(threads) as execution:
+            found = _core.mean_influence(*self._problem(), method, execution)
+        return Influence(self, **fields(found, "estimate", "low", "high", "method"))
+
+    def survival(self) -> Survival:
+        """The data's upper tail beside the fits', which holds with censoring and exposures too."""
+        mixings = (self.mixing._native, self.unmixed.estimate)
+        with Running() as execution:
+            found = _core.compare_survival(*self._problem()[:2], *mixings, execution)
+        return Survival(self, **fields(found, "values", "observed", "mixed", "unmixed"))
+
+    def posterior(
+        self,
+        prior: str = "dirichlet",
+        *,
+        effective_size: int = 4000,
+        seed: int = 0,
+        half_width: float | None = None,
+        terms: int | None = None,
+        kernel: str | None = None,
+        outside_mass: float | None = None,
+        order: int | None = None,
+        threads: int | None = None,
+    ) -> Posterior:
+        """Draws from the posterior of the mean.
+
+        Args:
+            prior: "dirichlet" is a Dirichlet process of mass 1 spread evenly over the support.
+                The other two are Marriott's, flat in the mean: "uniform" on the hull of an
+                expansion, and "local" on a local mixture's coefficients inside both boundaries.
+            effective_size: Sampling goes on until the draws are worth this many independent ones.
+            seed: The same seed gives the same draws for any number of threads.
+            half_width: For "uniform" and "local", the mixing lies within this of the mean; by
+                default 0.7 of the family's standard deviation.
+            terms, kernel, outside_mass: For "uniform", as in `expand`; by default 4 terms of the
+                data kernel, with no mass outside.
+            order: For "local"; by default 3.
+            threads: The most threads to use.
+        """
+        given = {
+            "half_width": half_width,
+            "terms": None if terms is None else whole_number(terms, "terms"),
+            "kernel": kernel,
+            "outside_mass": outside_mass,
+            "order": None if order is None else whole_number(order, "order"),
+        }
+        options = _core.PosteriorOptions(
+            prior=prior,
+            effective_size=effective_size,
+            seed=seed_of(seed),
+            triangulate=delaunay,
+            **given,
+        )
+        for name, value in given.items():
+            if value is not None and name not in _OPTIONS_OF_PRIOR[options.prior]:
+                raise _core.InvalidInput(f"{name} does not apply to the prior {prior!r}")
+        with Running(threads) as execution:
+            found = _core.mean_posterior(*self._problem(), options, execution)
+        return Posterior.of(self, options.prior, found)
+
     def summary(self) -> Summary:
         return answer_summary(self)
 
@@ -77,7 +178,7 @@ class MeanInference(Result):
 
 
 def infer_mean(
-    x: ArrayLike,
+    x: ArrayLike | Sample,
     family: Family,
     *,
     support: tuple[float, float] | None = None,
@@ -90,7 +191,7 @@ def infer_mean(
     """Estimates the mean of a population that mixes `family` over an unknown distribution.
 
     Args:
-        x: The observations.
+        x: The observations, or a `Sample` that holds the further columns too.
         family: The distribution of one observation given its own mean, such as `Exponential()`.
         support: The range (low, high) of means that the population may hold. Without a bound no
             data limit the mean; by default the range reaches somewhat past the data.

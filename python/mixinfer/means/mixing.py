@@ -10,7 +10,7 @@ import numpy as np
 
 from mixinfer import _core
 from mixinfer._execution import Running
-from mixinfer._values import Floats, Value, floats, whole_number
+from mixinfer._values import Floats, Value, floats, seed_of, whole_number
 from mixinfer.means._arguments import column, elementwise, fields
 from mixinfer.report import Table
 
@@ -54,8 +54,8 @@ class MixingDistribution(Value):
 
     def sample(self, n: int, *, seed: int = 0) -> Floats:
         """Observations from the population."""
-        size, seed = whole_number(n, "n"), whole_number(seed, "seed")
-        return _core.sample_mixture(self.family._native, self._native, size, seed)
+        size = whole_number(n, "n", 0, 10**9)
+        return _core.sample_mixture(self.family._native, self._native, size, seed_of(seed))
 
     def table(self) -> Table:
         return Table({"mean": self.means, "weight": self.weights}, "Mixing distribution")

@@ -14,6 +14,8 @@ struct MixingDistribution {
 
   double mean() const;
   double sd() const;
+  /// Throws `InvalidInput` unless this is a distribution on the family's means.
+  void check(const Family& family) const;
 };
 
 /// The log-density of the family mixed over `mixing`.
