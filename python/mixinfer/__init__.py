@@ -8,10 +8,12 @@ from mixinfer._core import InvalidInput, LimitExceeded, NotConverged, NotIdentif
 from mixinfer.counts import *  # noqa: F403
 from mixinfer.means import *  # noqa: F403
 from mixinfer.report import Summary, Table
+from mixinfer.study import Fits, Study, StudyGrid, fit_many, study
 
 __version__ = "0.1.0"
 
 __all__ = ["InvalidInput", "LimitExceeded", "NotConverged", "NotIdentified", "Summary", "Table"]
+__all__ += ["Fits", "Study", "StudyGrid", "fit_many", "study"]
 __all__ += counts.__all__
 __all__ += means.__all__
 
