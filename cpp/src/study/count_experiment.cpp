@@ -136,6 +136,7 @@ void CountExperiment::run(Rng& rng, Index row, Replications& out,
 
   const CountDesign& design = plan_->design;
   if (!design.intervals.empty()) {
+    require<NotIdentified>(result.model.weights().minCoeff() > 0, "a component is empty");
     const Information information = result.information({}, execution);
     Index column = 0;
     for (const IntervalMethod method : design.intervals) {

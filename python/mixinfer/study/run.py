@@ -90,19 +90,19 @@ def study(
     if executor is not None and not hasattr(executor, "submit"):
         raise InvalidInput("executor must have a submit method, as a Dask client has")
     truths = axis(truth, "truth")
-    shared = {"model": model, "level": real(level, "level"), "null": null}
-    for_counts = {"components": components, "statistics": statistics, "intervals": intervals}
+    shared: dict[str, Any] = {"model": model, "level": real(level, "level"), "null": null}
     settings: list[Setting]
     if all(isinstance(each, Model) for each in truths):
         _refuse_unused("a count model", support=support)
         grid = _combinations(truths, size_grid(n, trials))
-        fitting = {"start": start, "method": method, "threads": threads}
-        settings = [count_setting(*cell, **shared, **for_counts, **fitting) for cell in grid]
+        shared.update(components=components, start=start, method=method, threads=threads)
+        shared.update(statistics=statistics, intervals=intervals)
+        settings = [count_setting(each, sizes, **shared) for each, sizes in grid]
     elif all(isinstance(each, MixingDistribution) for each in truths):
         _refuse_unused("a mean", trials=trials, components=components, statistics=statistics)
         _refuse_unused("a mean", method=None if method == "auto" else method)
         grid = _combinations(truths, axis(n, "n"))
-        settings = [mean_setting(*cell, support=support, **shared) for cell in grid]
+        settings = [mean_setting(each, size, support=support, **shared) for each, size in grid]
     else:
         raise InvalidInput(
             "truth must be a count model, such as BinomialMixture(...), or a population, such as "

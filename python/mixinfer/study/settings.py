@@ -41,12 +41,19 @@ class CountSetting(Value):
 
     @cached_property
     def experiment(self) -> _core.CountExperiment:
-        models = self.truth._handle, list(self.sizes), self.target._handle
-        statistics = None if self.statistics is None else list(self.statistics)
-        analysis = self.start, self.method, statistics, list(self.intervals), self.level
-        null = None if self.null is None else self.null._handle
         with Running() as execution:
-            return _core.CountExperiment(*models, *analysis, null, execution)
+            return _core.CountExperiment(
+                self.truth._handle,
+                self.sizes,
+                self.target._handle,
+                self.start,
+                self.method,
+                self.statistics,
+                self.intervals,
+                self.level,
+                None if self.null is None else self.null._handle,
+                execution,
+            )
 
     @property
     def n(self) -> int:

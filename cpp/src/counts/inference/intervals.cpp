@@ -5,7 +5,6 @@
 
 #include "counts/inference/profile.hpp"
 #include "numeric/distributions.hpp"
-#include "numeric/parallel.hpp"
 #include "numeric/require.hpp"
 
 namespace mixinfer {
@@ -121,16 +120,16 @@ Intervals confidence_intervals(const Fit& fit, const Information& information,
                 std::vector(layout.size(), method)};
   if (!all_profiled) set_from_variances(top, information, method, quantile, out, execution);
 
-  const Index ends = 2 * std::ssize(profiled);
-  const Loop loop{ends, "profiling", end_seconds * static_cast<double>(ends)};
-  parallel_for(loop, execution, [&](Index task, const Execution& inner) {
-    const Place& place = profiled[task / 2];
-    const int side = task % 2 == 0 ? -1 : 1;
-    const double end = profile_end({*likelihood, layout, inner}, top, information, *place.block,
-                                   place.entry, side, quantile);
-    (side < 0 ? out.low : out.high)[place.entry] = natural(*place.block, end);
-  });
-  for (const Place& place : profiled) out.methods[place.entry] = IntervalMethod::profile;
+  std::vector<Bearing> bearings;
+  for (const Place& place : profiled) {
+    for (const int side : {-1, 1}) bearings.push_back({place.block, place.entry, side});
+    out.methods[place.entry] = IntervalMethod::profile;
+  }
+  const Vector ends = profile_ends(surface, top, information, bearings, quantile);
+  for (Index i = 0; i < ends.size(); ++i) {
+    const Bearing& bearing = bearings[i];
+    (bearing.side < 0 ? out.low : out.high)[bearing.entry] = natural(*bearing.block, ends[i]);
+  }
 
   for (const Block& block : layout.blocks()) {
     if (block.size != 2) continue;

@@ -1,7 +1,7 @@
 #include "counts/inference/matching.hpp"
 
 #include <algorithm>
-#include <cmath>
+#include <vector>
 
 #include "numeric/require.hpp"
 
@@ -50,8 +50,7 @@ std::vector<Index> cheapest_assignment(const Matrix& cost) {
   return owners;
 }
 
-}  // namespace
-
+/// For each component of `reference`, the one of `parameters` that it is paired with.
 std::vector<Index> matching_order(const Layout& layout, const Vector& parameters,
                                   const Vector& reference) {
   const Vector roots = parameters.cwiseSqrt();
@@ -70,6 +69,12 @@ std::vector<Index> matching_order(const Layout& layout, const Vector& parameters
   return cheapest_assignment(cost);
 }
 
+}  // namespace
+
+bool is_matched(const Layout& layout, const Vector& parameters, const Vector& reference) {
+  return std::ranges::is_sorted(matching_order(layout, parameters, reference));
+}
+
 void require_same_shape(const Model& model, const Model& reference, std::string_view name) {
   require(&model.kind() == &reference.kind() && model.components() == reference.components() &&
               model.categories() == reference.categories(),
@@ -84,7 +89,6 @@ Model match_components(const Model& model, const Model& reference) {
   const Layout& layout = model.layout();
   const std::vector<Index> order =
       matching_order(layout, model.parameters(), reference.parameters());
-  if (std::ranges::is_sorted(order)) return model;
   // Unlike `with_components`, this leaves every value as it is, bit for bit.
   Vector parameters(layout.size());
   for (Index l = 0; l < layout.components(); ++l) {

@@ -1,17 +1,14 @@
 #pragma once
 
 #include <string_view>
-#include <vector>
 
 #include "mixinfer/counts/fit.hpp"
 #include "mixinfer/counts/matching.hpp"
 
 namespace mixinfer {
 
-/// For each component of `reference`, the one of `parameters` that `match_components` pairs it
-/// with.
-std::vector<Index> matching_order(const Layout& layout, const Vector& parameters,
-                                  const Vector& reference);
+/// Whether `match_components` would leave the order as it is.
+bool is_matched(const Layout& layout, const Vector& parameters, const Vector& reference);
 
 inline Fit matched_to(const Model& reference, Fit fit) {
   fit.model = match_components(fit.model, reference);
