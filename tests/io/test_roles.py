@@ -54,6 +54,7 @@ def test_what_is_surely_no_category_is_left_out_and_named(table, name, values, s
         ("total", [total + 2 for total in TOTALS], "trials='total'"),
         ("asked", [20] * 12, "trials='asked'"),
         ("k", list(range(12)), "ignore='k'"),
+        ("weight", SCATTERED, "frequencies='weight'"),
     ],
 )
 def test_what_is_doubtful_is_refused_until_an_option_settles_it(table, name, values, remedy):
@@ -105,6 +106,15 @@ def test_trials_that_only_their_values_reveal(table):
     with pytest.raises(mi.InvalidInput, match="trials='pups'"):
         mi.read_counts(table(dead=A, pups=[max(a, b) for a, b in zip(A, B, strict=True)]))
     assert "trials='pups'" in mi.read_counts(table(dead=A, pups=TOTALS)).source
+
+
+def test_a_covariate_beside_trials_is_not_a_second_sort_of_success(table):
+    path = table(dead=A, litter_size=TOTALS, diet=[0, 1] * 6)
+    with pytest.raises(mi.InvalidInput, match="trials='litter_size'"):
+        mi.read_counts(path)
+    with pytest.raises(mi.InvalidInput, match="columns='dead'"):
+        mi.read_counts(path, trials="litter_size")
+    assert mi.read_counts(path, trials="litter_size", columns="dead").values.T.tolist() == [A, B]
 
 
 def test_ordinary_tables_are_taken_whole(table):

@@ -19,7 +19,8 @@ def is_frame(values: object) -> bool:
 def frame_reading(frame: Any, known: Iterable[str] = ()) -> Reading:
     """What the frame holds. `known` names columns that are surely categories."""
     from mixinfer.io.counts import Reading, read
-    from mixinfer.io.roles import CountOptions, DoubtfulColumn
+    from mixinfer.io.doubts import DoubtfulColumn
+    from mixinfer.io.roles import CountOptions
 
     if list(frame.columns) == list(range(frame.shape[1])):  # An array that nobody has named.
         source = "A data frame without column names."

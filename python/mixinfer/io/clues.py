@@ -20,6 +20,7 @@ _COVARIATES = {
 _FEATURES = {"taxa", "taxon", "otu", "asv", "gene", "genus", "species", "feature", "category"}
 _TOTALS = {"total", "totals", "sum", "size", "trials", "depth"}
 _FREQUENCIES = {"freq", "frequency", "frequencies"}
+_WEIGHTS = {"count", "counts", "weight", "weights", "wt"}
 
 _ROWS_FOR_A_PATTERN = 8
 _ROWS_THAT_SCREEN = 64
@@ -46,7 +47,16 @@ def names_the_rows(words: str) -> bool:
 
 def is_total_name(words: str) -> bool:
     parts = words.split()
-    return words in ("n", "m") or (0 < len(parts) <= 3 and bool({parts[0], parts[-1]} & _TOTALS))
+    short = 0 < len(parts) <= 3 and all(part.isalpha() for part in parts)
+    return words in ("n", "m") or (short and bool({parts[0], parts[-1]} & _TOTALS))
+
+
+def is_trials_name(words: str) -> bool:
+    return is_total_name(words) and words != "m"  # The other column may be "f".
+
+
+def is_weight_name(words: str) -> bool:
+    return words in _WEIGHTS
 
 
 def is_frequency_name(words: str) -> bool:
@@ -58,25 +68,26 @@ def _top(values: Any) -> Any:
 
 
 def counts_up(values: Any, least_steps: int) -> bool:
-    """1, 2, 3, ..., perhaps with gaps and fresh starts."""
+    """1, 2, 3, ..., and if it is long, perhaps with gaps and fresh starts."""
     steps = np.diff(_top(values))
     ones = int((steps == 1).sum())
-    return ones >= least_steps and ones >= 0.7 * len(steps)
+    return ones >= least_steps and ones >= (len(steps) if ones < 6 else 0.7 * len(steps))
 
 
 def is_shuffled_range(values: Any) -> bool:
     """Consecutive numbers, each once, in any order."""
-    if len(values) < _ROWS_FOR_A_PATTERN or float(values.max()) - values.min() != len(values) - 1:
+    top = values[:_ROWS_THAT_SCREEN].tolist()
+    if len(set(top)) < max(len(top), _ROWS_FOR_A_PATTERN):
         return False
-    return len(np.unique(values)) == len(values)
+    return bool((np.diff(np.sort(values)) == 1).all())
 
 
 def is_group_code(values: Any) -> bool:
     """1, 1, 1, 2, 2, 3, ..."""
     if len(values) < _ROWS_FOR_A_PATTERN or values[0] == values[-1]:
         return False
-    steps = np.diff(values.astype(np.float64))
-    return bool(((steps == 0) | (steps == 1)).all())
+    steps = (np.diff(some) for some in (_top(values), values))
+    return all(((some == 0) | (some == 1)).all() for some in steps)
 
 
 def is_constant(values: Any) -> bool:
@@ -91,7 +102,7 @@ def only_rises(values: Any) -> bool:
 
 def is_a_ceiling(upper: Any, lower: Any) -> bool:
     """`lower` often reaches `upper` yet never passes it, as successes do their trials."""
-    if (lower > upper).any():
+    if (_top(lower) > _top(upper)).any() or (lower > upper).any():
         return False
     ties = int(((lower == upper) & (upper > 2)).sum())
     return 4 <= ties < len(upper) * 0.9 and ties >= len(upper) / 20

@@ -12,7 +12,7 @@ import numpy as np
 
 from mixinfer._core import InvalidInput
 from mixinfer.counts.table import Counts
-from mixinfer.io import clues
+from mixinfer.io import clues, doubts
 from mixinfer.io.groups import factorise, rows_of_groups
 from mixinfer.io.roles import CountOptions, Roles
 from mixinfer.io.sheet import Column, NameFinder, Names, Sheet, not_counts, why_no_count
@@ -130,6 +130,7 @@ def read(source: Any, options: CountOptions) -> Reading:
     if options.transpose:
         _refuse(options, "a table with its clusters in columns", "frequencies", "trials", "group")
     roles = Roles(table, options)
+    doubts.refuse_doubts(roles)
     return _from_columns(table, roles) if options.transpose else _from_rows(table, roles)
 
 
@@ -194,7 +195,7 @@ def _from_rows(sheet: Sheet, roles: Roles) -> Reading:
         f"Frequencies from {roles.frequencies.name}." if roles.frequencies else "",
         roles.sentence(),
         *sheet.notes,
-        *roles.remarks,
+        *doubts.remarks(roles),
         f"If the samples are the columns, use {option('transpose')}." if turn else "",
     )
     return Reading(
@@ -226,7 +227,7 @@ def _from_columns(sheet: Sheet, roles: Roles) -> Reading:
         f"{f' (named by {roles.labels.name})' if roles.labels else ''}.",
         roles.sentence(),
         *sheet.notes,
-        *roles.remarks,
+        *doubts.remarks(roles),
     )
     categories = _made_distinct(roles.labels.texts) if roles.labels else None
     return Reading(values, source, categories, names if sheet.has_header else None)

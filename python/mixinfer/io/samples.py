@@ -10,9 +10,9 @@ import numpy as np
 
 from mixinfer._core import InvalidInput
 from mixinfer.io import clues
+from mixinfer.io.candidates import Candidates
 from mixinfer.io.groups import factorise, rows_of_groups
 from mixinfer.io.options import FileOptions
-from mixinfer.io.roles import Candidates
 from mixinfer.io.sheet import Column, Sheet
 from mixinfer.io.sources import read_source
 from mixinfer.io.wording import counted, listing, option, quoted, sentences
@@ -99,8 +99,7 @@ def _read(source: Any, options: SampleOptions) -> tuple[Sample, dict[str, Any]]:
     if chosen in roles.values():
         raise InvalidInput(f"column {quoted(chosen.name)} is given two meanings")
     remarks = [_remark(column, chosen, roles) for column in rest.columns[:20]]
-    for column in [column for column in rest.columns if column is not chosen]:
-        rest.leave_out(column, "text" if column.kind == "text" else "not chosen")
+    rest.keep_only([chosen])
 
     values = sheet.numbers(chosen).astype(np.float64)
     if options.family is not None:
