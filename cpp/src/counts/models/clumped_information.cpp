@@ -104,7 +104,14 @@ struct Plan {
     const double span = trials_of(integrated.back()) / trials_of(integrated.front());
     const double runs =
         std::min(static_cast<double>(integrated.size()), kNodes * (2 + std::log(span)));
-    return runs * k * (2e-4 + 3e-7 * k);
+    double sum = 0;
+    for (const SizeClass& size : integrated) {
+      // The clearer the leader, the more counts and angles the integrals need.
+      const double clarity = dispersion.rho() * std::sqrt(trials_of(size) * k);
+      const double sharpness = std::min(clarity, std::sqrt(trials_of(size)) / 8);
+      sum += k * (1.5e-4 * (1 + 2 * sharpness) + 3e-7 * k) * (1 + 4 * sharpness / k);
+    }
+    return runs * sum / static_cast<double>(integrated.size());
   }
 
   Dispersion dispersion;

@@ -48,6 +48,16 @@ Vector clumped_first_guess(const Likelihood& likelihood, const Layout& layout,
   Vector best = climber.point().parameters;
   double highest = climber.point().loglik();
 
+  // With a rare category the likelihood can be too flat for a climb to walk down to rho = 0.
+  Vector multinomial(layout.size());
+  multinomial << likelihood.table().column_totals, 0, 1, 1;
+  Point edge;
+  edge.move_to(surface, multinomial);
+  if (edge.loglik() > highest) {
+    best = edge.parameters;
+    highest = edge.loglik();
+  }
+
   Rng rng(0);
   double seconds = 0;
   int patience = kFailuresIfSmooth;
