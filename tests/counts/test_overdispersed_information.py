@@ -78,8 +78,9 @@ def test_clumped_information_of_fifty_categories_in_large_clusters():
 
 
 @pytest.mark.parametrize("tol", [1e-3, 1e-6, 1e-9])
-def test_clumped_error_is_honest(tol):
-    model = RC([0.2, 0.3, 0.5], 0.25)
+@pytest.mark.parametrize("probs", [[0.2, 0.3, 0.5], [1e-5, 1 - 1e-5]])
+def test_clumped_error_is_honest(probs, tol):
+    model = RC(probs, 0.25)
     information = model.information(60, tol=tol)
     scale = np.sqrt(np.diag(model.information(60, method="approximate").matrix))
     errors = (information.matrix - summed(model, 60)) / np.outer(scale, scale)

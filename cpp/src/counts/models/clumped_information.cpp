@@ -161,7 +161,8 @@ class Integrator {
       : sum(Matrix::Zero(plan.probs.size() + 1, plan.probs.size() + 1)),
         plan_(plan),
         tolerance_(tolerance),
-        execution_(execution) {}
+        execution_(execution),
+        loss_(1 / std::min(1.0, Limit(plan.probs, plan.dispersion, {{{1, 1}}}).rho.own)) {}
 
   void add(Sizes sizes) {
     if (std::ssize(sizes) <= kNodes + 4) {
@@ -188,12 +189,14 @@ class Integrator {
     execution_.checkpoint(
         {"exact information", done_, static_cast<double>(plan_.integrated.size())});
     return clumped_cluster_information(plan_.probs, plan_.dispersion, m,
-                                       kIntegralShare * tolerance_, execution_);
+                                       std::max(kIntegralShare * tolerance_ / loss_, kEpsilon),
+                                       execution_);
   }
 
   double integral_error(double m) const {
     const double terms = std::sqrt(m) + static_cast<double>(plan_.probs.size());
-    return kIntegralShare * tolerance_ + 4 * kEpsilon * terms * (1 + m * plan_.dispersion.squared);
+    return kIntegralShare * tolerance_ +
+           4 * kEpsilon * loss_ * terms * (1 + m * plan_.dispersion.squared);
   }
 
   /// Adds nothing unless a polynomial through two nodes fewer agrees.
@@ -233,6 +236,9 @@ class Integrator {
   const Plan& plan_;
   double tolerance_;
   const Execution& execution_;
+  /// Where one category takes nearly every trial, the information on rho is this many times smaller
+  /// than the terms that give it.
+  double loss_;
   double done_ = 0;
 };
 
@@ -241,7 +247,8 @@ class Integrator {
 void add_integrals(const Model& model, const Plan& plan, Matrix integrals, Curvature& out) {
   const Index k = plan.probs.size();
   Vector diagonal(k + 1);
-  diagonal << Limit(plan.probs, plan.dispersion, plan.integrated).diagonal, integrals(k, k);
+  diagonal << Limit(plan.probs, plan.dispersion, plan.integrated).diagonal,
+      std::max(0.0, integrals(k, k));
   integrals.diagonal() -= diagonal;
   const Block& rho = rho_block(model.layout(), 0);
   out.diagonal(plan.possible) += diagonal.head(k);
