@@ -10,11 +10,11 @@ from collections.abc import Sequence
 from typing import Any
 
 import mixinfer as mi
-from mixinfer.cli import fit, mean, predict, show
+from mixinfer.cli import fit, mean, predict, show, study
 from mixinfer.io.wording import command_line
 from mixinfer.report import printable
 
-_COMMANDS = {"fit": fit, "mean": mean, "predict": predict, "show": show}
+_COMMANDS = {"fit": fit, "mean": mean, "study": study, "predict": predict, "show": show}
 _EXAMPLES = """\
 mixinfer fit counts.csv
 mixinfer fit --example saxony --components 2

@@ -7,6 +7,8 @@ import re
 from typing import Any
 
 import mixinfer as mi
+from mixinfer._values import whole_number
+from mixinfer.counts.selection import Selection
 
 _OTHER_NAMES = {
     "multinomial": "multinomial-mixture",
@@ -66,6 +68,24 @@ def numbers(text: str) -> list[float]:
         return [float(part) for part in text.split(",")]
     except ValueError:
         raise argparse.ArgumentTypeError(f"{text!r} is not a list such as 0.2,0.8") from None
+
+
+def amount(text: str) -> int:
+    """From "1000000", "1,000,000" or "1e6"."""
+    return whole_number(float(text.replace(",", "")), "the amount")
+
+
+def words(text: str) -> list[str]:
+    return list(map(dashed, text.split(",")))
+
+
+def saved_fit(path: str) -> mi.Fit:
+    """A saved fit, or the best of a saved selection."""
+    saved = mi.load(path)
+    fit = saved.best if isinstance(saved, Selection) else saved
+    if not isinstance(fit, mi.Fit):
+        raise mi.InvalidInput(f"{path} holds a {type(saved).__name__}, not a fit of counts")
+    return fit
 
 
 def level(text: str) -> float:

@@ -12,6 +12,8 @@ from typing import Any
 import mixinfer as mi
 from mixinfer.cli import choices, inputs, outputs
 from mixinfer.cli.answers import answer_for
+from mixinfer.counts.checks import overdispersion_test
+from mixinfer.counts.selection import select
 
 HELP = "fit or compare models for a table of counts"
 USAGE = "FILE [--model M] [--components N]"
@@ -51,6 +53,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--memberships", metavar="OUT", help="write each row's memberships as CSV")
     add("--intervals", action="store_true", help="add confidence intervals")
     add("--level", type=choices.level, help="of the intervals (default: 0.95)")
+    add("--contrasts", action="store_true", help="add what sets each component apart")
+    add("--overdispersion", action="store_true", help="add a test of overdispersion")
     add("--goodness-of-fit", action="store_true", help="add a test of whether the model fits")
 
 
@@ -67,15 +71,20 @@ def _fit_or_select(counts: mi.Counts, args: argparse.Namespace) -> Any:
         return models[0].fit(counts, components=sizes and sizes[0], **options, **running)
     if args.method is not None:
         raise mi.InvalidInput("--method needs one --model and one number of --components")
-    return mi.select(models, counts, **inputs.given(args, "components", "criterion"), **running)
+    return select(models, counts, **inputs.given(args, "components", "criterion"), **running)
 
 
 def _solve(counts: mi.Counts, args: argparse.Namespace) -> outputs.Answer:
     result = _fit_or_select(counts, args)
     answer = answer_for(result)
     fit = getattr(result, "best", result)
-    if args.intervals or args.level is not None:
+    if args.intervals or (args.level is not None and not args.contrasts):
         answer.sections["intervals"] = fit.conf_int(**inputs.given(args, "level", "threads"))
+    if args.contrasts:
+        answer.sections["contrasts"] = fit.contrasts(**inputs.given(args, "level"))
+    if args.overdispersion:
+        test = overdispersion_test(counts, **inputs.given(args, "seed", "threads"))
+        answer.sections["overdispersion"] = test
     if args.goodness_of_fit:
         test = fit.goodness_of_fit(**inputs.given(args, "seed", "threads"))
         answer.sections["goodness_of_fit"] = test

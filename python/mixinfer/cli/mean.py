@@ -33,7 +33,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     choices.add_run_arguments(group)
     inputs.add_sample_arguments(parser)
     add = outputs.add_arguments(
-        parser, kinds="such as fit, profile or mixing", table="the profile likelihood"
+        parser,
+        kinds="fit, mixing, profile, posterior, sensitivity, influence or survival",
+        table="the profile likelihood",
     ).add_argument
     add("--posterior", action="store_true", help="add the posterior of the mean")
     add("--sensitivity", action="store_true", help="add the interval for other supports")
@@ -60,7 +62,7 @@ def run(args: argparse.Namespace) -> None:
         if args.posterior:
             answer.sections["posterior"] = result.posterior(**inputs.given(args, "seed", "threads"))
         if args.sensitivity:
-            answer.sections["sensitivity"] = result.sensitivity().table()
+            answer.sections["sensitivity"] = result.sensitivity()
         return answer
 
     outputs.check_paths(args)

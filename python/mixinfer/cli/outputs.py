@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import dataclasses
 import os
 import re
 import sys
@@ -11,13 +12,18 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from mixinfer._core import InvalidInput, LimitExceeded, NotConverged, NotIdentified
+from mixinfer._execution import Running
 from mixinfer._extras import require_extra
+from mixinfer.counts import Selection
 from mixinfer.io.atomic import replacing
 from mixinfer.io.wording import quoted
 from mixinfer.report import Table, printable, strict_json
 
 _FILE_OPTIONS = ("plot", "save", "table", "memberships")
+_SAID_ONCE = ("Read", "Data")
 _DOTS_PER_INCH = 150
 
 
@@ -30,7 +36,12 @@ class Answer:
     tables: dict[str, Callable[[], Table]] = field(default_factory=dict)
 
     def text(self) -> str:
-        return "\n\n".join(map(str, [self.result, *self.sections.values()]))
+        parts = [self.result, *self.sections.values()]
+        if isinstance(self.result, Selection):
+            best = self.result.best.summary()
+            facts = {label: fact for label, fact in best.facts.items() if label not in _SAID_ONCE}
+            parts.insert(1, dataclasses.replace(best, facts=facts))
+        return "\n\n".join(map(str, parts))
 
     def figures(self) -> dict[str, Any]:
         further = {
@@ -92,8 +103,6 @@ def _plot_format(path: str | Path) -> str:
 
 def answer_each(data: Mapping[str, Any], solve: Callable[[Any], Answer]) -> dict[str, Answer]:
     """The answer for each group, with the group named in any error."""
-    from mixinfer._execution import Running
-
     answers: dict[str, Answer] = {}
     running = Running()
     with running:
@@ -136,8 +145,6 @@ def write_csv(table: Table, path: str) -> None:
 
 
 def _draw(result: Any, kind: str | None, path: Path) -> None:
-    import numpy as np
-
     figure = np.ravel(result.plot(kind))[0].figure
     with replacing(path) as stream:
         figure.savefig(stream, format=_plot_format(path), dpi=_DOTS_PER_INCH)

@@ -8,8 +8,7 @@ from __future__ import annotations
 import argparse
 import sys
 
-import mixinfer as mi
-from mixinfer.cli import inputs, outputs
+from mixinfer.cli import choices, inputs, outputs
 from mixinfer.cli.answers import membership_table
 from mixinfer.report import printable, strict_json
 
@@ -30,10 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     outputs.check_paths(args, ["output"])
-    saved = mi.load(args.saved)
-    fit = getattr(saved, "best", saved)
-    if not isinstance(fit, mi.Fit):
-        raise mi.InvalidInput(f"{args.saved} holds a {type(saved).__name__}, not a fit of counts")
+    fit = choices.saved_fit(args.saved)
     counts = inputs.read_tables(args, known=fit.model.categories or ())[""]
     table = membership_table(fit, counts)
     if args.json:

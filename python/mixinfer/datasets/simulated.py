@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import numpy as np
 
-import mixinfer as mi
+from mixinfer.counts.mixtures import MultinomialMixture
+from mixinfer.counts.overdispersed import DirichletMultinomialMixture
 from mixinfer.counts.table import Counts
+from mixinfer.means.families import Exponential
 from mixinfer.means.sample import Sample
 
 
@@ -13,7 +15,7 @@ def survey(*, seed: int = 0) -> Counts:
     """The answers of 25 people in each of 200 districts: a mixture of three multinomials."""
     probs = [(0.55, 0.25, 0.15, 0.05), (0.20, 0.50, 0.20, 0.10), (0.10, 0.15, 0.35, 0.40)]
     return Counts(
-        mi.MultinomialMixture(probs, (0.5, 0.3, 0.2)).sample(200, 25, seed=seed),
+        MultinomialMixture(probs, (0.5, 0.3, 0.2)).sample(200, 25, seed=seed),
         categories=("car", "bus", "bicycle", "foot"),
         labels=(f"district {number}" for number in range(1, 201)),
         source="The survey example: simulated journeys to work, from three sorts of district.",
@@ -26,7 +28,7 @@ def microbiome(*, seed: int = 0) -> Counts:
     # Abundance falls as a power of rank, and each community favours different taxa.
     abundance = (taxa + 2.0) ** -1.7 * np.exp(0.8 * np.sin(np.outer((1, 2.3, 3.9), taxa + 1)))
     probs = abundance / abundance.sum(axis=1, keepdims=True)
-    model = mi.DirichletMultinomialMixture(probs, (0.12, 0.16, 0.2), (0.5, 0.3, 0.2))
+    model = DirichletMultinomialMixture(probs, (0.12, 0.16, 0.2), (0.5, 0.3, 0.2))
     depths = 500 + samples * 997 % 2500
     return Counts(
         model.sample(len(samples), depths, seed=seed),
@@ -39,7 +41,7 @@ def microbiome(*, seed: int = 0) -> Counts:
 def lifetimes(*, seed: int = 0) -> Sample:
     """50 exponential lifetimes whose mean is 2 or 20 with equal chance, so 11 overall."""
     return Sample(
-        mi.Exponential().mixed((2, 20)).sample(50, seed=seed),
+        Exponential().mixed((2, 20)).sample(50, seed=seed),
         name="time",
         source="The lifetimes example: simulated, with means 2 and 20 in equal shares.",
     )

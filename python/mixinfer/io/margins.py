@@ -112,7 +112,8 @@ def _without_bare_total(sheet: Sheet) -> Sheet:
     columns = _number_columns(sheet)
     if len(sheet) < 4 or not _sums(columns, -1, slice(-1)):
         return sheet
-    odds = np.nansum([math.log1p(abs(float(column.values[-1]))) for column in columns])
+    totals = np.abs([float(column.values[-1]) for column in columns])
+    odds = np.nansum(np.log1p(np.where(totals % 1 == 0, totals, 10 * totals)))
     parts = max(np.count_nonzero(column.values[:-1]) for column in columns)
     if parts < 3 or odds < math.log(_ODDS_AGAINST_CHANCE):
         return sheet
