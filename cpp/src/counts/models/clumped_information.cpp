@@ -296,7 +296,7 @@ Information clumped_exact_information(const Model& model, const ClusterSizes& si
   if (!plan.integrated.empty()) out.dense.setZero(model.layout().size(), model.layout().size());
   add_limit(model, plan.large, out);
   model.layout().probs(0).of(out.diagonal).array() += 4 * cluster_count(plan.single);
-  double error = plan.error;
+  double error = plan.error + 4 * kEpsilon;
   if (!plan.integrated.empty()) {
     Integrator integrator(plan, aim, execution);
     integrator.add(plan.integrated);

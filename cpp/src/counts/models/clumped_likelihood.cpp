@@ -7,7 +7,7 @@ namespace mixinfer {
 namespace {
 
 constexpr double kSecondsPerCell = 12e-9;
-constexpr Index kCellsPerChunk = 1 << 14;
+constexpr Index kCellsPerChunk = 16'384;
 constexpr Index kMaxChunks = 64;
 
 /// Sums over the rows, weighted by frequency.

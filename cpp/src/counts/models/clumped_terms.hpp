@@ -30,9 +30,8 @@ struct Cluster {
         faint(m * rho * rho < probs.squaredNorm() / 2) {
     const double log_least_sum = m * log_q + std::log1p(m * rho / q);
     const double last = std::min(digits + std::log(m / q), std::log(digits + 10) - log_least_sum);
-    for (double i = 0; (i - 1) * step < last + digits; ++i) {
-      taus.push_back(std::exp(i * step - digits));
-    }
+    const auto steps = static_cast<int>(std::ceil((last + digits) / step));
+    for (int i = 0; i <= steps; ++i) taus.push_back(std::exp(i * step - digits));
   }
 
   /// How far from its mean a Poisson count can matter.
@@ -68,10 +67,14 @@ struct Category {
         2 * std::asin(std::min(1.0, std::sqrt(decay / (2 * mean)))) + 2 * decay / pi * log_b;
     const double stride = std::max(1.0, std::floor(pi / bandwidth));
     const double most = cluster.poisson_mean > 1 ? kInfinity : cluster.m;
-    double x = 0;
+    // The counts gather round one mean if the category leads, and round another if it does not.
+    std::int64_t at = 0;
     for (const double centre : {mean, std::min(most, cluster.poisson_mean * led / cluster.q)}) {
-      x += stride * std::max(0.0, std::floor((centre - cluster.reach(centre) - x) / stride));
-      for (; x <= std::min(most, centre + cluster.reach(centre)); x += stride) {
+      const double reach = cluster.reach(centre);
+      const auto last = static_cast<std::int64_t>(std::min(most, centre + reach) / stride);
+      for (at = std::max(at, static_cast<std::int64_t>((centre - reach) / stride)); at <= last;
+           ++at) {
+        const double x = static_cast<double>(at) * stride;
         const double log_ratio = cluster.m * cluster.log_q + x * log_b;
         const double log_g = std::log(p) + log_ratio;
         const double log_scale = std::max(0.0, log_g);

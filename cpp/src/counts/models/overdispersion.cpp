@@ -64,7 +64,9 @@ Vector scan_rho(const Likelihood& likelihood, const Layout& layout, int steps,
   Vector point = best;
   Evaluation at;
   // Below the last rung, the variance of every cluster is within 2% of a multinomial's.
-  for (double rho = 0.8; largest * rho * rho > 0.005; rho /= 2) {
+  const auto rungs = static_cast<int>(std::ceil(std::log2(0.8 * std::sqrt(largest / 0.005))));
+  for (int rung = 0; rung < rungs; ++rung) {
+    const double rho = std::ldexp(0.8, -rung);
     probs.of(point) = pooled;
     dispersion.of(point) << rho * rho, 1 - rho * rho;
     for (int step = 0; step <= steps; ++step) {
