@@ -133,6 +133,13 @@ def test_mixture_matches_high_precision():
     assert_same_information(model.observed_information(rows).matrix, -hessian(f, theta), 1e-10)
 
 
+def test_observed_information_where_a_component_never_sees_a_category():
+    model = MIXTURE([[0.75, 0.125, 0.125], [0.125, 0.125, 0.75]], [0.05, 0.05], [0.5, 0.5])
+    rows = [[60, 0, 9], [50, 0, 12], [70, 0, 4], [8, 9, 40], [5, 12, 50]]
+    expected = -hessian(reference(model, rows), exact_theta(model))
+    assert_same_information(model.observed_information(rows).matrix, expected, 1e-10)
+
+
 @pytest.mark.parametrize("kind", [DM, RC])
 def test_observed_information_of_many_categories_is_the_slope_of_the_score(kind):
     rng = np.random.default_rng(3)

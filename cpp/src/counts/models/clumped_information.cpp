@@ -305,8 +305,8 @@ Information clumped_exact_information(const Model& model, const ClusterSizes& si
     // A category that cannot occur is held at 0 by any positive diagonal.
     for (double& entry : model.layout().probs(0).of(out.diagonal)) entry = entry > 0 ? entry : 1;
   }
-  require<LimitExceeded>(error <= tolerance.value_or(1), "rounding leaves an error of ", error,
-                         ", which is above tol");
+  require<LimitExceeded>(error <= tolerance.value_or(kInfinity), "rounding leaves an error of ",
+                         error, ", which is above tol");
   return {model, std::move(out), InformationMethod::exact, error};
 }
 

@@ -28,13 +28,15 @@ void add_rho_information(const Layout& layout, const Vector& parameters, Index c
   const Vector roots = probs.of(parameters).cwiseSqrt();
   row.cross -= row.cross.dot(roots) * roots;
 
+  // A category that the component never sees has almost no diagonal, and must not set the balance.
+  const double typical = probs.of(out.diagonal).dot(probs.of(parameters)) + kFloor;
   SparseVector b;
   double length = 0;
   for (Index j = 0; j < probs.size; ++j) {
     const Index at = probs.offset + j;
     if (parameters[at] <= kFloor) continue;
     b.push_back({at, row.cross[j]});
-    if (out.diagonal[at] > 0) length += row.cross[j] * row.cross[j] / out.diagonal[at];
+    length += row.cross[j] * row.cross[j] / std::max(out.diagonal[at], typical);
   }
   const double excess = row.own - row.scale;
   const double balance = std::sqrt(std::max({row.scale, length, std::abs(excess)}));
