@@ -3,8 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "counts/model_kind.hpp"
-#include "counts/sampling.hpp"
+#include "counts/row_sampler.hpp"
 
 namespace mixinfer {
 
@@ -39,8 +38,7 @@ class Resampler {
                       const Execution& execution) const;
 
   Index categories_;
-  AliasTable choose_component_;
-  ComponentSampler draw_cluster_;
+  RowSampler draw_clusters_;
   std::vector<Stratum> strata_;
 };
 

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "numeric/binomial.hpp"
 #include "numeric/elementary.hpp"
 
 namespace mixinfer {
@@ -17,13 +18,6 @@ std::uint64_t split_mix(std::uint64_t& state) {
   return z ^ (z >> 31);
 }
 
-/// log(a! / b!), without the cancellation of two large logarithms.
-double log_factorial_ratio(double a, double b) {
-  if (a < 10 || b < 10) return simd::log_gamma(a + 1) - simd::log_gamma(b + 1);
-  return (b + 0.5) * simd::log1p((a - b) / (b + 1)) + (a - b) * (simd::log(a + 1) - 1) +
-         simd::stirling_remainder(1 / (a + 1)) - simd::stirling_remainder(1 / (b + 1));
-}
-
 /// Inverts a distribution on 0, 1, ... given P(0) and the ratio P(x) / P(x - 1).
 template <class Ratio>
 std::int64_t by_inversion(Rng& rng, double at_zero, const Ratio& ratio) {
@@ -36,22 +30,15 @@ std::int64_t by_inversion(Rng& rng, double at_zero, const Ratio& ratio) {
   }
 }
 
-/// Hörmann's transformed rejection with a squeeze (BTRS), for p <= 1/2.
 std::int64_t binomial_by_rejection(Rng& rng, double n, double p) {
-  const double spread = std::sqrt(n * p * (1 - p));
-  const double b = 1.15 + 2.53 * spread;
-  const double a = -0.0873 + 0.0248 * b + 0.01 * p;
+  const BinomialHat hat(n, p);
   while (true) {
     const double u = rng.uniform() - 0.5;
     const double v = rng.uniform();
-    const double margin = 0.5 - std::abs(u);
-    const double x = std::floor((2 * a / margin + b) * u + n * p + 0.5);
+    const double x = hat.candidate(u);
     if (x < 0 || x > n) continue;
-    if (margin >= 0.07 && v <= 0.92 - 4.2 / b) return static_cast<std::int64_t>(x);
-    const double mode = std::floor((n + 1) * p);
-    const double height = v * (2.83 + 5.1 / b) * spread / (a / (margin * margin) + b);
-    if (std::log(height) <= log_factorial_ratio(mode, x) + log_factorial_ratio(n - mode, n - x) +
-                                (x - mode) * std::log(p / (1 - p))) {
+    if (hat.surely_accepts(u, v) ||
+        hat.accepts(u, v, x, BinomialHat::stirling_gap(x) + BinomialHat::stirling_gap(n - x))) {
       return static_cast<std::int64_t>(x);
     }
   }
