@@ -173,6 +173,11 @@ def test_long_format(table):
     assert mi.read_counts(path, long="site,bird").values.tolist() == [[1, 2, 0], [0, 1, 1]]
 
 
+def test_long_format_points_out_names_that_differ_in_case(table):
+    counts = mi.read_counts(table(site=list("uuv"), bird=["jay", "Jay", "owl"]), long="site,bird")
+    assert '"jay" and "Jay" differ only in case' in counts.source
+
+
 def test_groups(table):
     groups = mi.io.read_count_groups(table(arm=["x", "y"] * 6, a=A, b=B), group="arm")
     assert list(groups) == ["x", "y"]

@@ -15,6 +15,8 @@ BODY = "0.5\n12\n3.25\n40\n7\n"
     [
         ("hours\n" + BODY, {}),
         (BODY, {}),
+        ("hours\n" + BODY.replace("0.5", "０．５"), {}),
+        ("Details,,Values\nunit,day,hours\n" + "".join(f"u,Mon,{h}\n" for h in HOURS), {}),
         ("Failures in the first year\n\nhours\n" + BODY, {}),
         ("Failures, first year\n\nhours\n" + BODY, {}),
         ("sep=,\nhours\n" + BODY + "\n\n", {}),

@@ -15,12 +15,25 @@ from mixinfer.io import saved
 
 SAMPLES = Path(__file__).with_name("version_1")
 
+TRUTH = mi.BinomialMixture([0.2, 0.7], [0.6, 0.4])
 MAKERS = {
     "fit": lambda: mi.MultinomialMixture.fit(mi.datasets.alleles(), components=2),
     "selection": lambda: mi.select(None, mi.datasets.saxony(), components=[1, 2]),
     "mean": lambda: mi.infer_mean(mi.datasets.leukaemia(), mi.Exponential()),
+    "study": lambda: mi.study(TRUTH, n=40, trials=10, replications=20, intervals=["wald"]),
     "counts": mi.datasets.betablocker,
     "model": lambda: mi.DirichletMultinomial([0.2, 0.8], 0.3),
+}
+OTHER_RESULTS = {
+    "intervals": lambda: MAKERS["fit"]().conf_int(),
+    "region": lambda: MAKERS["fit"]().confidence_region(),
+    "test": lambda: mi.overdispersion_test(mi.datasets.rat_litters()),
+    "classifier": lambda: mi.classify(mi.datasets.betablocker(), ["a"] * 22 + ["b"] * 22),
+    "posterior": lambda: MAKERS["mean"]().posterior(),
+    "sensitivity": lambda: MAKERS["mean"]().sensitivity(),
+    "local fit": lambda: mi.LocalMixture.fit(mi.datasets.aircondit(), mi.Exponential()),
+    "expansion": lambda: mi.expand(mi.Exponential(), 5, support=(1, 9), x=[1, 2, 4, 8, 16]),
+    "grid": lambda: mi.study(mi.Poisson().mixed([1, 5]), n=[10, 20], replications=5),
 }
 ERRORS = (mi.InvalidInput, mi.LimitExceeded, mi.NotIdentified, mi.NotConverged)
 
@@ -65,9 +78,9 @@ def edit_manifest(path, old, new):
     return rewrite(path, contents)
 
 
-@pytest.mark.parametrize("kind", MAKERS)
+@pytest.mark.parametrize("kind", MAKERS | OTHER_RESULTS)
 def test_everything_is_restored(tmp_path, kind):
-    value = MAKERS[kind]()
+    value = (MAKERS | OTHER_RESULTS)[kind]()
     mi.io.save(value, tmp_path / "x")
     for copy in (mi.load(tmp_path / "x"), pickle.loads(pickle.dumps(value))):
         assert_same(value, copy)
@@ -146,6 +159,14 @@ def test_damaged_bytes_never_change_a_result(path):
         assert_same(original, loaded)
 
 
+USES = {
+    "fit": lambda fit: (fit.predict(), fit.to_dict(), fit.residuals(), fit.conf_int()),
+    "selection": lambda choice: (choice.best.predict(), choice.to_dict()),
+    "mean": lambda answer: (answer.profile(), answer.influence(), answer.to_dict()),
+    "study": lambda study: (study.to_dict(), study.replication_table()),
+}
+
+
 def with_a_wrong_field(contents, rng):
     manifest = json.loads(contents["mixinfer.json"])
     fields = rng.choice(manifest["objects"])["fields"]
@@ -164,7 +185,7 @@ def with_a_wrong_field(contents, rng):
 
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
-@pytest.mark.parametrize("kind", ["fit", "selection", "mean"])
+@pytest.mark.parametrize("kind", USES)
 def test_wrong_fields_never_crash_the_core(tmp_path, kind):
     """Such a file has valid checksums, so it may load; using it may then raise, but no more."""
     rng = np.random.default_rng(0)
@@ -178,6 +199,5 @@ def test_wrong_fields_never_crash_the_core(tmp_path, kind):
             refused += 1
             continue
         with contextlib.suppress(*ERRORS, TypeError, ValueError, AttributeError, LookupError):
-            result.to_dict()
-            result.profile() if kind == "mean" else getattr(result, "best", result).predict()
+            USES[kind](result)
     assert refused > 20

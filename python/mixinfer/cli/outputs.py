@@ -44,10 +44,7 @@ class Answer:
         return "\n\n".join(map(str, parts))
 
     def figures(self) -> dict[str, Any]:
-        further = {
-            name: section.records() if isinstance(section, Table) else section.to_dict()
-            for name, section in self.sections.items()
-        }
+        further = {name: section.to_dict() for name, section in self.sections.items()}
         return {**self.result.to_dict(), **further}
 
 

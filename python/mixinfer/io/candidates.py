@@ -41,6 +41,12 @@ class Candidates:
             return self.sheet.has_header and column is self.sheet.columns[0]
         return clues.is_identifier_name(column.words)
 
+    def is_named_code(self, column: Column) -> bool:
+        """Such as a column "group" of 1, 1, 2, 2 or a column "site" of 1, 2, 3."""
+        return clues.is_covariate_name(column.words) and (
+            clues.is_group_code(column.values) or clues.counts_up(column.values, 2)
+        )
+
     def sentence(self) -> str:
         left_out = (column for column in self.sheet.columns if column in self.left_out)
         names = [f"{column.name} ({self.left_out[column]})" for column in left_out]

@@ -17,13 +17,14 @@ _SPACES = "'’ \N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}"
 
 def _number_pattern(decimal: str, thousands: str) -> re.Pattern[str]:
     whole = rf"(?:[1-9]\d{{0,2}}(?:[{thousands}{_SPACES}]\d{{3}})+|\d+)"
-    return re.compile(rf"[-+−]?(?:{whole}(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:[eE][-+]?\d+)?")
+    return re.compile(rf"[-+]?(?:{whole}(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:[eE][-+]?\d+)?")
 
 
+_ASCII_SIGNS = str.maketrans("−－＋．，", "--+.,")
 _NUMBER = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}
 _TO_PLAIN = {
-    ".": str.maketrans("−", "-", f",{_SPACES}"),
-    ",": str.maketrans("−,", "-.", f".{_SPACES}"),
+    ".": str.maketrans("", "", f",{_SPACES}"),
+    ",": str.maketrans(",", ".", f".{_SPACES}"),
 }
 
 
@@ -37,13 +38,13 @@ def is_comment(cell: str) -> bool:
 
 def looks_numeric(cell: str) -> bool:
     """Whether the cell is meant as a number, even one such as "<5" that cannot be used."""
-    bare = cell.strip().strip("<>≤≥~%+* ")
+    bare = cell.strip().translate(_ASCII_SIGNS).strip("<>≤≥~%+* ")
     return any(pattern.fullmatch(bare) for pattern in _NUMBER.values())
 
 
 def to_number(cell: str, decimal: str) -> float:
     """The cell's value where `decimal` is the decimal mark, or NaN."""
-    bare = cell.strip()
+    bare = cell.strip().translate(_ASCII_SIGNS)
     found = _NUMBER[decimal].fullmatch(bare)
     return float(bare.translate(_TO_PLAIN[decimal])) if found else math.nan
 

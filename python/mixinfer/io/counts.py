@@ -233,6 +233,14 @@ def _from_columns(sheet: Sheet, roles: Roles) -> Reading:
     return Reading(values, source, categories, names if sheet.has_header else None)
 
 
+def _remark_on_case(names: Sequence[str]) -> str:
+    firsts: dict[str, str] = {}
+    for name in names:
+        if (first := firsts.setdefault(name.casefold(), name)) != name:
+            return f"{quoted(first)} and {quoted(name)} differ only in case, and are kept apart."
+    return ""
+
+
 def _from_long(sheet: Sheet, columns: Sequence[Column], group: str | None) -> Reading:
     import scipy.sparse
 
@@ -257,6 +265,8 @@ def _from_long(sheet: Sheet, columns: Sequence[Column], group: str | None) -> Re
         f"({listing(categories)}), and "
         f"{f'counts from {count[0].name}' if count else 'one count for each row'}.",
         f"Added up {counted(repeats, 'repeat')} of a cluster and category." if repeats else "",
+        _remark_on_case(labels),
+        _remark_on_case(categories),
         *sheet.notes,
     )
     return Reading(values, source, categories, labels, groups=groups)

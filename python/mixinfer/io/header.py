@@ -152,8 +152,10 @@ class _Top:
     def _best_header(self, places: Sequence[int]) -> int | None:
         """Of equal rows that adjoin, the first: a bad first row of data must not pass as names."""
 
-        def merit(place: int) -> tuple[int, bool]:
-            return self._names_given(place), not self._is_comment(place)
+        def merit(place: int) -> tuple[int, bool, int]:
+            above_data = zip(self._rows[place], self._lower, strict=True)
+            filled = sum([bool(cell.strip()) for cell, below in above_data if below][1:])
+            return self._names_given(place), not self._is_comment(place), filled
 
         most = max(map(merit, places), default=None)
         equals = [place for place in places if merit(place) == most]

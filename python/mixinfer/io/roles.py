@@ -100,9 +100,7 @@ class Roles(Candidates):
     def _is_identifier_by_name(self, column: Column) -> bool:
         if self.is_named_identifier(column):
             return self.name_matters(column) or column.is_distinct
-        return clues.is_covariate_name(column.words) and (
-            clues.is_group_code(column.values) or clues.counts_up(column.values, 2)
-        )
+        return self.is_named_code(column)
 
     def _numbers_the_rows(self, column: Column) -> bool:
         # A run from 0 may list the outcomes of a frequency table.

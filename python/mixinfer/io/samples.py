@@ -135,10 +135,9 @@ def _choose(rest: Candidates, roles: dict[str, Column]) -> Column:
     flags = [column for column in rest.columns[:20] if _is_flag(column)]
     rest.leave_out_text()
     for column in rest.columns[:20]:
-        runs = clues.counts_up(column.values, 4) and not (column.values == 0).any()
-        # Beside a column of whole numbers, 1, 2, 3, ... may list a frequency table's outcomes.
-        plain = runs and (len(sheet) > 30 or clues.names_the_rows(column.words))
-        if len(rest.columns) > 1 and (rest.is_named_identifier(column) or plain):
+        # Without such a name, 1, 2, 3, ... may list the outcomes of a frequency table.
+        identifies = rest.is_named_identifier(column) or rest.is_named_code(column)
+        if identifies and len(rest.columns) > 1:
             rest.leave_out(column, "identifier")
         elif "frequencies" not in roles and clues.is_frequency_name(column.words):
             rest.columns.remove(column)
