@@ -63,7 +63,7 @@ double Blend::mass(const SizeClass& size) const {
 }
 
 Mismatch::Mismatch(const Model& model, Index component, const double* probabilities)
-    : weight(1 / std::max(model.weights()[component], kFloor)) {
+    : weight(1 / model.weights()[component]) {
   const double* own = model.parameters().data() + model.layout().probs(component).offset;
   for (Index j = 0; j < model.categories(); ++j) {
     if (own[j] == 0) continue;

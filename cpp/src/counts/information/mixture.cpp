@@ -36,6 +36,8 @@ constexpr double kTightestTolerance = 1e-15;
 
 /// An expected count in the largest cluster that is taken for 0, where nothing else works.
 constexpr double kTrace = 1e-12;
+/// A weight below this is taken for 0, so that no real term competes with the floor under a zero.
+constexpr double kLeastWeight = 1e-50;
 
 /// Whether the information is singular for a reason that needs no sum to see.
 bool plainly_singular(const Model& model) {
@@ -67,7 +69,11 @@ class Chooser {
       : model_(model), sizes_(sizes), options_(options), execution_(execution) {}
 
   Information spectral() const {
-    std::optional<Information> result = spectral_within(kRequestedSeconds);
+    const std::optional<Model> cleaned = without_traces(model_, sizes_);
+    std::optional<Information> result =
+        spectral_within(cleaned ? kBriefSeconds : kRequestedSeconds);
+    if (cleaned && !suffices(result))
+      return Chooser(*cleaned, sizes_, options_, execution_).spectral();
     require<LimitExceeded>(result.has_value(), "the spectral sum is out of reach, since ",
                            model_.layout().theta_size() > kMaxDenseParameters
                                ? "the components overlap and the matrix would be past the dense "
@@ -85,7 +91,7 @@ class Chooser {
     const bool strict = options_.tolerance.value_or(1) < kLoosestTolerance;
     const double seconds = cleaned ? kBriefSeconds : strict ? kRequestedSeconds : kDefaultSeconds;
     const std::optional<Information> sum = spectral_within(std::min(enumerating, seconds));
-    if (sum && (options_.tolerance ? acceptable(*sum) : settled(*sum))) return *sum;
+    if (suffices(sum)) return *sum;
     if (enumerating < (strict ? kRequestedSeconds : kPatientSeconds)) {
       return enumerated_information(model_, sizes_, execution_);
     }
@@ -124,6 +130,10 @@ class Chooser {
   bool settled(const Information& result) const {
     if (plainly_singular(model_)) return result.error() <= kPilotTolerance;
     return result.relative_error(execution_) <= kSettled;
+  }
+
+  bool suffices(const std::optional<Information>& result) const {
+    return result && (options_.tolerance ? acceptable(*result) : settled(*result));
   }
 
   /// The best that the spectral sum can do in about this time.
@@ -174,10 +184,18 @@ Information mixture_information(const Model& model, const ClusterSizes& sizes,
   if (method == InformationMethod::approximate) {
     return {model, {complete_information(model, sizes)}, method};
   }
+  if (const auto faint = model.weights().array() > 0 && model.weights().array() < kLeastWeight;
+      faint.any()) {
+    Vector parameters = model.parameters();
+    model.layout().weights().of(parameters) = faint.select(0, model.weights());
+    return mixture_information(model.with_parameters(std::move(parameters)), sizes, options,
+                               execution);
+  }
   if (method == InformationMethod::enumerate)
     return enumerated_information(model, sizes, execution);
   if (method == InformationMethod::monte_carlo) {
-    return sampled_information(model, sizes, options, execution);
+    return sampled_information(without_traces(model, sizes).value_or(model), sizes, options,
+                               execution);
   }
   const Chooser chooser(model, sizes, options, execution);
   if (method == InformationMethod::spectral) return chooser.spectral();

@@ -71,6 +71,45 @@ struct Sums {
   }
 };
 
+/// A matrix in theta, with its standard errors unless it is singular.
+struct Estimate {
+  Matrix matrix;
+  Vector errors;
+};
+
+double standard_error(double squares, const std::vector<Estimate>& estimates) {
+  const auto batches = static_cast<double>(estimates.size() - 1);
+  return std::sqrt(squares / batches / (batches - 1));
+}
+
+/// From the spread of the batches about the last estimate, which pools them. So it holds their bias
+/// too.
+double entry_error(const std::vector<Estimate>& estimates, const Vector& scale) {
+  const Matrix& pooled = estimates.back().matrix;
+  double largest = 0;
+  for (Index i = 0; i < pooled.rows(); ++i) {
+    for (Index j = 0; j <= i; ++j) {
+      const double unit = scale[i] * scale[j];
+      if (!(unit > 0 && unit < kInfinity)) continue;
+      double squares = 0;
+      for (const Estimate& batch : estimates)
+        squares += std::pow(batch.matrix(i, j) - pooled(i, j), 2);
+      largest = std::max(largest, squares / unit);
+    }
+  }
+  return standard_error(largest, estimates);
+}
+
+double relative_error(const std::vector<Estimate>& estimates) {
+  const Vector& pooled = estimates.back().errors;
+  Vector squares = Vector::Zero(pooled.size());
+  for (const Estimate& batch : estimates) {
+    if (batch.errors.size() == 0 || pooled.size() == 0) return kInfinity;
+    squares += (batch.errors - pooled).cwiseQuotient(floored(pooled)).cwiseAbs2();
+  }
+  return standard_error(squares.maxCoeff(), estimates);
+}
+
 /// matrix + sign * matrix middle^-1 matrix
 Matrix corrected(Matrix matrix, double sign, const Matrix& middle, const Execution& execution) {
   const Cholesky factor(middle, execution);
@@ -129,39 +168,28 @@ class Sampler {
 
   Information estimate(const Execution& execution) const {
     // The last is from all the draws.
-    std::vector<Curvature> curvatures(design_.batches + 1);
-    std::vector<Vector> errors(design_.batches + 1);
+    std::vector<Estimate> estimates(design_.batches + 1);
+    Curvature whole;
     const auto run = [&](Index batch, const Execution& inner) {
+      const Index first = batch % design_.batches;
       const Index stride = batch < design_.batches ? design_.batches : 1;
-      Sums sums = sums_[batch % design_.batches];
-      for (Index i = batch % design_.batches + stride; i < design_.streams; i += stride)
-        sums += sums_[i];
-      curvatures[batch] = curvature(calibrated(std::move(sums), inner));
-      const Information part(model_, curvatures[batch], InformationMethod::monte_carlo);
-      if (part.identified(inner)) errors[batch] = part.variances(inner).cwiseSqrt();
+      Sums sums = sums_[first];
+      for (Index i = first + stride; i < design_.streams; i += stride) sums += sums_[i];
+      Curvature own = curvature(calibrated(std::move(sums), inner));
+      if (batch == design_.batches) whole = own;
+      const Information part(model_, std::move(own), InformationMethod::monte_carlo);
+      estimates[batch].matrix = part.matrix();
+      if (part.identified(inner)) estimates[batch].errors = part.variances(inner).cwiseSqrt();
     };
     parallel_for({design_.batches + 1, {}, design_.estimating_seconds()}, execution, run);
 
-    const Matrix whole = curvatures.back().to_dense();
-    Matrix squares = Matrix::Zero(whole.rows(), whole.cols());
-    Vector relative = Vector::Zero(whole.rows());
-    for (Index batch = 0; batch < design_.batches; ++batch) {
-      squares += (curvatures[batch].to_dense() - whole).cwiseAbs2();
-      if (errors[batch].size() == 0 || errors.back().size() == 0) {
-        relative.setConstant(kInfinity);
-      } else {
-        relative +=
-            (errors[batch] - errors.back()).cwiseQuotient(floored(errors.back())).cwiseAbs2();
-      }
-    }
-    const Vector scale = (complete_.array() > 0).select(complete_.cwiseInverse(), 0);
-    const auto standard_error = [&](double sum) {
-      return 64 * kEpsilon +
-             std::sqrt(sum / static_cast<double>(design_.batches * (design_.batches - 1)));
-    };
-    return {model_, std::move(curvatures.back()), InformationMethod::monte_carlo,
-            standard_error((scale.asDiagonal() * squares * scale.asDiagonal()).maxCoeff()),
-            standard_error(relative.maxCoeff())};
+    // Batches can agree because all of them missed an outcome.
+    const double draws = sums_[0].draws * static_cast<double>(design_.streams);
+    const double unseen = 64 * kEpsilon + 4 * proposal_.confusion() / draws;
+    const Information approximate(model_, {complete_}, InformationMethod::approximate);
+    return {model_, std::move(whole), InformationMethod::monte_carlo,
+            unseen + entry_error(estimates, approximate.matrix().diagonal()),
+            unseen + relative_error(estimates)};
   }
 
  private:

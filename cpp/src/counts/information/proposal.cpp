@@ -64,12 +64,15 @@ Vector Proposal::choose_midpoints(const Model& model) {
     for (Index a = 0; a < b; ++a) {
       if (weights_[a] == 0 || weights_[b] == 0) continue;
       const Blend blend(model, {a, b});
-      for (Index i = 0; i < masses.size(); ++i) {
-        masses[i] = blend.mass(sizes_[i]) / sample.clusters / std::exp(blend.log_weight);
-      }
-      if (!(masses.sum() > kLeastOverlap)) continue;
-      by_size += masses;
-      midpoints_.push_back({a, b, blend.log_overlap, std::sqrt(masses.sum())});
+      Mismatch mismatch(model, a, blend.centre.data());
+      mismatch.include({model, b, blend.centre.data()});
+      for (Index i = 0; i < masses.size(); ++i) masses[i] = blend.mass(sizes_[i]) / sample.clusters;
+      const double overlap =
+          std::min(1.0, masses.sum() * std::max(mismatch.ratio, mismatch.weight));
+      if (!(overlap > kLeastOverlap)) continue;
+      confusion_ += overlap;
+      by_size += masses / masses.sum() * overlap;
+      midpoints_.push_back({a, b, blend.log_overlap, std::sqrt(overlap)});
       samplers_.emplace_back(blend.centre);
     }
   }

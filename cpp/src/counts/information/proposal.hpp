@@ -26,6 +26,9 @@ class Proposal {
     Vector importance;
   };
 
+  /// About the most that overlap can take from any component's information, as a share.
+  double confusion() const { return std::min(confusion_, 1.0); }
+
   /// A systematic sample: row i is from the source at the quantile first + i * spacing.
   Draws draw(Index rows, double first, double spacing, Rng& rng) const;
 
@@ -53,6 +56,7 @@ class Proposal {
   std::vector<MultinomialSampler> samplers_;
   std::vector<Source> sources_;
   std::vector<Midpoint> midpoints_;
+  double confusion_ = 0;
   double plain_share_ = 0;
   double forced_share_ = 0;
   /// A row for each category: the log-probability in each component, then the inverse probability.

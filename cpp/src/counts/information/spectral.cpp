@@ -14,7 +14,7 @@ struct Score {
   Score(const Model& model, Index component, const Vector& centre)
       : first(model.layout().probs(component).offset),
         weight_index(model.layout().weights().offset + component),
-        weight(2 / std::sqrt(std::max(model.weights()[component], kFloor))) {
+        weight(2 / std::sqrt(model.weights()[component])) {
     const auto probs = model.layout().probs(component).of(model.parameters());
     offset = centre - probs;
     scale = (probs.array() > 0).select(2 * floored(probs).cwiseSqrt().cwiseInverse(), 0);
