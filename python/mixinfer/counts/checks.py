@@ -47,8 +47,8 @@ class OverdispersionTest(Test):
         if self.rejects():
             relation = "<" if self.method == _TAIL_METHODS["bound"] else "="
             return (
-                f"The counts are overdispersed (p {relation} {self.p_value:.2g}): they vary more between "
-                f"clusters than {self.null} allows."
+                f"The counts are overdispersed (p {relation} {self.p_value:.2g}): they vary more "
+                f"between clusters than {self.null} allows."
             )
         return f"There is no clear sign of overdispersion (p = {self.p_value:.2g})."
 

@@ -253,6 +253,11 @@ def classify(
         if given is not None and given[c] > 0:
             raise InvalidInput(f"the class {classes[c]!r} has a prior but no counts to learn from")
     wanted = [model_classes(choice, table) for choice in _for_each(model, classes, "model")]
+    if not isinstance(components, Mapping):
+        # With a model for each class, one list of sizes is meant for the mixtures among them.
+        shared, mixed = component_counts(components) or None, isinstance(model, Mapping)
+        plain = [bool(own) and not any(choice.is_mixture for choice in own) for own in wanted]
+        components = {c: None if mixed and p else shared for c, p in zip(classes, plain, strict=True)}
     sizes = _for_each(components, classes, "components")
     recipe = {
         "models": tuple(tuple(choice.name for choice in own) for own in wanted),

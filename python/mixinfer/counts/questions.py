@@ -8,7 +8,7 @@ from typing import Any
 from mixinfer import _core
 from mixinfer._core import InvalidInput
 from mixinfer._execution import Running
-from mixinfer._values import Floats, whole_number
+from mixinfer._values import Floats, floats, whole_number
 from mixinfer.counts.checks import (
     GoodnessOfFit,
     OverdispersionTest,
@@ -51,8 +51,9 @@ class Questions(Estimate):
 
         No row is impossible under it, so it suits the likelihood of new data.
         """
+        added = float(floats(pseudo_count, "pseudo_count", 0))
         with Running() as execution:
-            handle = _core.smoothed(self._handle, pseudo_count, execution)
+            handle = _core.smoothed(self._handle, added, execution)
         return self.model._wrap(handle, self.model.categories)
 
     def goodness_of_fit(

@@ -70,10 +70,7 @@ std::vector<Series> series_of(const SelectOptions& options, bool starts_at_one) 
 
 bool passes_full_check(const Fit& fit, const Execution& execution) {
   try {
-    fit.information({}, execution);
-    return true;
-  } catch (const NotIdentified&) {
-    return false;
+    return fit.identified(execution);
   } catch (const LimitExceeded&) {
     return true;  // too large to factor, and the quick checks found nothing
   }
@@ -103,11 +100,12 @@ class Comparison {
     std::vector<Series*> order;
     for (Series& series : all_) order.push_back(&series);
     std::ranges::stable_sort(order, {}, [](const Series* series) { return has_rho(series->kind); });
-    for (const Series* series : order) {
-      if (!series->kind->is_mixture()) continue;
-      require_components(*series->kind, sizes.front());
-      require_components(*series->kind, sizes.back());
-    }
+    // A model that is no mixture joins a comparison of mixtures whatever their sizes.
+    const auto mixture =
+        std::ranges::find_if(all_, [](const Series& series) { return series.kind->is_mixture(); });
+    const ModelKind& roomiest = *(mixture == all_.end() ? all_.front() : *mixture).kind;
+    require_components(roomiest, sizes.front());
+    if (roomiest.is_mixture()) require_components(roomiest, sizes.back());
     if (sizes.front() > 1) sizes.insert(sizes.begin(), 0);
     for (const Index size : sizes) {
       for (Series* series : order) {

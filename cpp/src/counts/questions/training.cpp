@@ -53,10 +53,11 @@ class SeenCategories {
 /// A model that was asked for outright need not be identified: it predicts all the same.
 Fit fit_class(const Counts& counts, const SelectOptions& choice, const Execution& execution) {
   const ModelKind* kind = choice.kinds.size() == 1 ? choice.kinds.front() : nullptr;
-  if (kind == nullptr || (kind->is_mixture() && choice.components.size() != 1)) {
+  const std::size_t sizes = choice.components.size();
+  if (kind == nullptr || sizes > 1 || (sizes == 0 && kind->is_mixture())) {
     return select(counts, choice, execution).best_fit();
   }
-  const Index components = kind->is_mixture() ? choice.components.front() : 1;
+  const Index components = sizes == 1 ? choice.components.front() : 1;
   return fit(*kind, counts,
              {.components = components, .seed = choice.seed, .effort = choice.effort}, execution);
 }
