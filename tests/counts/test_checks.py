@@ -165,7 +165,8 @@ def test_unequal_clusters_are_binned_by_share(sizes, exact):
     assert (histogram.of_shares, histogram.draws == 0) == (True, exact)
     inner = histogram.edges[1:-1]
     below = sum(
-        50 * np.cumsum(stats.betabinom.pmf(np.arange(m), m, *fit.model.alpha))[(inner * m).astype(int)]
+        50
+        * np.cumsum(stats.betabinom.pmf(np.arange(m), m, *fit.model.alpha))[(inner * m).astype(int)]
         if exact
         else 50 * stats.beta.cdf(inner, *fit.model.alpha)
         for m in sizes

@@ -29,7 +29,9 @@ def test_discriminants_are_log_prior_plus_log_probability():
     assert rule.discriminants(ROWS) == pytest.approx(expected)
     assert rule.predict_proba(ROWS) == pytest.approx(special.softmax(expected, axis=1))
     assert rule.predict([18, 2, 0]) == "ill"
-    assert rule.models[0].rho == pytest.approx(mi.DirichletMultinomial.fit(ROWS[:30]).model.rho, 0.01)
+    assert rule.models[0].rho == pytest.approx(
+        mi.DirichletMultinomial.fit(ROWS[:30]).model.rho, 0.01
+    )
     with pytest.raises(mi.InvalidInput, match="linear only"):
         _ = rule.coefficients
 

@@ -148,7 +148,9 @@ def test_laplace_of_a_dirichlet_mixture_follows_the_paper():
     log_det = np.log(len(rows) / shares.mean(axis=0).min())
     for alpha, z in zip(alphas(mode), shares.T, strict=True):
         own = z @ (special.polygamma(1, alpha) - special.polygamma(1, alpha + rows))
-        shared = z @ (special.polygamma(1, alpha.sum()) - special.polygamma(1, alpha.sum() + trials))
+        shared = z @ (
+            special.polygamma(1, alpha.sum()) - special.polygamma(1, alpha.sum() + trials)
+        )
         hessian = np.outer(alpha, alpha) * (np.diag(own) - shared) + 0.1 * np.eye(4)
         log_det += np.linalg.slogdet(hessian)[1]
     expected = loss(mode) + log_det / 2 - 9 / 2 * np.log(2 * np.pi)

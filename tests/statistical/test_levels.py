@@ -61,7 +61,10 @@ def test_overdispersion_when_it_stops_early():
         (mi.DirichletMultinomial([0.3, 0.7], 0.4), [4, 9, 15, 12] * 15),
         (mi.DirichletMultinomial(multinomial(1 / np.arange(1, 21) ** 2).probs[0], 0.2), [40] * 30),
         (mi.RandomClumped([0.5, 0.3, 0.2], 0.4), [10] * 60),
-        (mi.DirichletMultinomialMixture([[0.2, 0.8], [0.8, 0.2]], [0.2, 0.2], [0.6, 0.4]), [30] * 80),
+        (
+            mi.DirichletMultinomialMixture([[0.2, 0.8], [0.8, 0.2]], [0.2, 0.2], [0.6, 0.4]),
+            [30] * 80,
+        ),
     ],
 )
 def test_goodness_of_fit(truth, trials):

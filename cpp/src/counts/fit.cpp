@@ -1,6 +1,8 @@
 #include "mixinfer/counts/fit.hpp"
 
+#include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "counts/model_kind.hpp"
 #include "numeric/require.hpp"
@@ -40,7 +42,8 @@ Index components_identified(const Fit& whole, const Execution& execution) {
   for (Index fewer = std::min(used, whole.model.components() - 1); fewer > 0; --fewer) {
     std::vector<Index> heaviest(fewer);
     for (Index l = 0; l < fewer; ++l) heaviest[l] = l;
-    Fit smaller{.model = whole.model.with_components(heaviest), .counts = whole.counts};
+    Fit smaller{.model = in_fixed_order(whole.model).with_components(heaviest),
+                .counts = whole.counts};
     if (!has_enough_outcomes(smaller)) continue;
     if (fewer < used) smaller = fit(whole.model.kind(), whole.counts, {fewer}, execution);
     if (smaller.identified(execution)) return fewer;
@@ -49,6 +52,19 @@ Index components_identified(const Fit& whole, const Execution& execution) {
 }
 
 }  // namespace
+
+Model in_fixed_order(const Model& model) {
+  const Vector weights = (model.weights() * 1e7).array().round();
+  std::vector<Index> order(model.components());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, [&](Index a, Index b) {
+    if (weights[a] != weights[b]) return weights[a] > weights[b];
+    const auto first = model.probs().row(a);
+    const auto second = model.probs().row(b);
+    return std::lexicographical_compare(second.begin(), second.end(), first.begin(), first.end());
+  });
+  return model.with_components(order);
+}
 
 Index Fit::n_parameters() const {
   Index count = 0;

@@ -47,17 +47,27 @@ struct MixturePass::Pass {
   Index table_size() const { return padded(rows.columns * (dense() ? components : stride)); }
   Index joint_size() const { return components * kPanelRows; }
 
-  /// Coefficients or sums in the kernels' order, seen with a row for each component.
-  auto as_matrix(double* table) const {
-    using Stride = Eigen::Stride<Eigen::Dynamic, Eigen::Dynamic>;
-    return Matrix::Map(table, components, rows.columns,
-                       dense() ? Stride(rows.columns, 1) : Stride(1, stride));
+  /// Copies coefficients into the kernels' order.
+  void arrange(const MatrixView& given, double* table) {
+    coefficients = table;
+    if (dense()) {
+      Matrix::Map(table, components, rows.columns) = given;
+      return;
+    }
+    for (Index j = 0; j < rows.columns; ++j) {
+      for (Index l = 0; l < stride; ++l) table[j * stride + l] = l < components ? given(l, j) : 0;
+    }
   }
 
-  void arrange(const MatrixView& given, double* table) {
-    if (!dense()) std::fill_n(table, table_size(), 0.0);
-    as_matrix(table) = given;
-    coefficients = table;
+  /// Copies sums back from the kernels' order.
+  void collect(const double* table, Eigen::Ref<Matrix> sums) const {
+    if (dense()) {
+      sums = Matrix::Map(table, components, rows.columns);
+      return;
+    }
+    for (Index j = 0; j < rows.columns; ++j) {
+      for (Index l = 0; l < components; ++l) sums(l, j) = table[j * stride + l];
+    }
   }
 
   /// Calls whichever kernel suits the storage, as `kernel(panel, lanes)`.
@@ -180,7 +190,7 @@ double MixturePass::run(const MatrixView& coefficients, const VectorView& offset
   for (Index chunk = 1; chunk < chunks; ++chunk) {
     Vector::Map(space, totals_size) += Vector::Map(space + chunk * chunk_size, totals_size);
   }
-  sums = pass.as_matrix(space);
+  pass.collect(space, sums);
   mass = Vector::Map(space + mass_at, pass.components);
   return space[loglik_at];
 }

@@ -257,7 +257,9 @@ def classify(
         # With a model for each class, one list of sizes is meant for the mixtures among them.
         shared, mixed = component_counts(components) or None, isinstance(model, Mapping)
         plain = [bool(own) and not any(choice.is_mixture for choice in own) for own in wanted]
-        components = {c: None if mixed and p else shared for c, p in zip(classes, plain, strict=True)}
+        components = {
+            c: None if mixed and p else shared for c, p in zip(classes, plain, strict=True)
+        }
     sizes = _for_each(components, classes, "components")
     recipe = {
         "models": tuple(tuple(choice.name for choice in own) for own in wanted),

@@ -69,6 +69,10 @@ struct Fit {
                           const Execution& execution = {}) const;
 };
 
+/// The components by falling weight. Weights that differ only by the error of a fit count as equal,
+/// and the probabilities then decide.
+Model in_fixed_order(const Model& model);
+
 /// The standard error of each entry of `Model::parameters()`, but of rho where that holds rho^2.
 /// A parameter on the boundary has none, and gets NaN.
 Vector standard_errors(const Information& information, const Execution& execution = {});

@@ -42,7 +42,7 @@ bool Climber::climb(const Surface& surface, const VectorView& start, const Goal&
     const bool level = score <= goal.tolerance && gain <= goal.tolerance;
     if (!level && std::ssize(trace_) > goal.max_iterations) return false;
 
-    if (level || !search_line(surface, gain)) {
+    if (level || !(search_line(surface, gain) || search_afresh(surface))) {
       curvature_.reset();
       if (!lift_false_zeros(surface, point_, trial_) && (level || !take_em_step(surface))) {
         return score <= std::max(goal.tolerance, point_.noise());
@@ -51,6 +51,13 @@ bool Climber::climb(const Surface& surface, const VectorView& start, const Goal&
     trace_.push_back(point_.loglik());
   }
   return false;
+}
+
+/// On a flat ridge, what was learnt of the curvature can point a step the wrong way.
+bool Climber::search_afresh(const Surface& surface) {
+  curvature_.reset();
+  curvature_.find_step(surface.layout, point_, step_);
+  return search_line(surface, step_.dot(point_.slope));
 }
 
 bool Climber::take_em_step(const Surface& surface) {

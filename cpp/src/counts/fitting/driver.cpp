@@ -1,8 +1,5 @@
 // The one driver behind every model and method: start, climb, then tidy the estimate.
 
-#include <algorithm>
-#include <numeric>
-
 #include "counts/fitting/classical.hpp"
 #include "counts/fitting/climber.hpp"
 #include "counts/fitting/essentials.hpp"
@@ -87,21 +84,6 @@ Vector simplify(const Surface& surface, const Point& top, double& loglik) {
     }
   }
   return parameters;
-}
-
-/// By falling weight. Weights that differ only by the error of the fit count as equal, and the
-/// probabilities then decide.
-Model in_fixed_order(const Model& model) {
-  const Vector weights = (model.weights() * 1e7).array().round();
-  std::vector<Index> order(model.components());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, [&](Index a, Index b) {
-    if (weights[a] != weights[b]) return weights[a] > weights[b];
-    const auto first = model.probs().row(a);
-    const auto second = model.probs().row(b);
-    return std::lexicographical_compare(second.begin(), second.end(), first.begin(), first.end());
-  });
-  return model.with_components(order);
 }
 
 }  // namespace

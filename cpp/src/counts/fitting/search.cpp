@@ -12,27 +12,6 @@ namespace {
 // Each sample of the rows is this many times smaller than the next.
 constexpr Index kGrowth = 4;
 
-/// About `size` rows, drawn at even steps of frequency. The table's order is as good as random.
-Table sample_of(const Table& table, Index size, Rng& rng) {
-  SparseRows rows{.columns = table.columns};
-  const double step = table.clusters / static_cast<double>(size);
-  double position = rng.uniform();
-  for (Index i = 0; i < table.rows(); ++i) {
-    position += table.frequency[i] / step;
-    const double drawn = std::floor(position);
-    position -= drawn;
-    if (drawn > 0) rows.add_row(table.row(i), drawn);
-  }
-  return Table(std::move(rows));
-}
-
-/// A start from a sample must leave room for the categories that the sample missed.
-void smooth(const Layout& layout, const Vector& copies, Index rows, Vector& start) {
-  const double share = static_cast<double>(layout.components()) / static_cast<double>(rows);
-  start = start.cwiseMax(share * copies);
-  for (const Block& block : layout.blocks()) block.of(start) /= block.of(start).sum();
-}
-
 /// Whether some rows, few enough for a sample of that share to have missed them all, fit so badly
 /// that a component of their own might gain `gain`.
 bool has_outlying_group(const Surface& surface, const Vector& parameters, double share,
@@ -70,11 +49,13 @@ Vector search_for_maximum(const ModelKind& kind, const Surface& surface,
     const Table sample = sample_of(table, size, rng);
     const auto likelihood = kind.likelihood(sample);
     const Surface part{*likelihood, layout, surface.execution};
-    Tournament heat(part, copies, {rng.bits(), options.effort, true});
+    Tournament heat(kind, part, copies, {rng.bits(), options.effort, true});
     heat.enter(finalists);
     heat.play();
     finalists = heat.finalists();
-    for (Finalist& finalist : finalists) smooth(layout, copies, size, finalist.parameters);
+    // A start from a sample must leave room for the categories that the sample missed.
+    const double room = static_cast<double>(layout.components()) / static_cast<double>(size);
+    for (Finalist& finalist : finalists) smooth(layout, room * copies, finalist.parameters);
     if (!heat.is_clear()) continue;
 
     const double share = static_cast<double>(size) / table.clusters;
@@ -87,7 +68,7 @@ Vector search_for_maximum(const ModelKind& kind, const Surface& surface,
     break;
   }
 
-  Tournament whole(surface, copies, {rng.bits(), options.effort});
+  Tournament whole(kind, surface, copies, {rng.bits(), options.effort});
   whole.enter(finalists);
   whole.play();
   return whole.finalists().front().parameters;

@@ -102,19 +102,43 @@ bool has_thin_cells(const Table& table, const Layout& layout, const Vector& para
   return false;
 }
 
-Vector shaken(const Table& table, const Layout& layout, const Vector& parameters, Rng& rng) {
-  Vector result = parameters;
-  const double strength = 0.5 + 2.5 * rng.uniform();
-  const double trials = table.column_totals.sum();
-  for (Index l = 0; l < layout.components(); ++l) {
-    const double own_trials = 1 + layout.weights().of(parameters)[l] * trials;
-    for (Index j = 0; j < layout.categories(); ++j) {
-      double& p = result[layout.probs(l).offset + j];
-      const double noise = strength * (2 * rng.uniform() - 1) / std::sqrt(own_trials);
-      p = std::pow(std::sqrt(p) + noise, 2);
-    }
+Table sample_of(const Table& table, Index size, Rng& rng) {
+  SparseRows rows{.columns = table.columns};
+  const double step = table.clusters / static_cast<double>(size);
+  double position = rng.uniform();
+  for (Index i = 0; i < table.rows(); ++i) {
+    position += table.frequency[i] / step;
+    const double drawn = std::floor(position);
+    position -= drawn;
+    if (drawn > 0) rows.add_row(table.row(i), drawn);
   }
-  return result;
+  return Table(std::move(rows));
+}
+
+void smooth(const Layout& layout, const Vector& floor, Vector& parameters) {
+  parameters = parameters.cwiseMax(floor);
+  for (const Block& block : layout.blocks()) block.of(parameters) /= block.of(parameters).sum();
+}
+
+Vector shaken(const ModelKind& kind, const Surface& surface, const Vector& parameters,
+              const Vector& copies, Rng& rng) {
+  const Table& table = surface.likelihood.table();
+  const double kept = rng.uniform();
+  SparseRows rows{.columns = table.columns};
+  for (Index i = 0; i < table.rows(); ++i) {
+    const bool last_chance = rows.rows() == 0 && i == table.rows() - 1;
+    if (rng.uniform() < kept || last_chance) rows.add_row(table.row(i), table.frequency[i]);
+  }
+  const Table part(std::move(rows));
+  const auto likelihood = kind.likelihood(part);
+  const Surface own{*likelihood, surface.layout, surface.execution};
+  Point start;
+  Point next;
+  start.move_to(own, parameters);
+  next.move_to_em_step(own, start);
+  start.move_to_em_step(own, next);
+  smooth(surface.layout, 0.3 * rng.uniform() * copies, start.parameters);
+  return start.parameters;
 }
 
 Neighbourhood::Neighbourhood(const Surface& surface, const Vector& parameters)

@@ -39,8 +39,16 @@ Vector misfit_of_rows(const Table& table, Vector logliks);
 /// row in the wrong component, and so gives a maximum neighbours of nearly the same height.
 bool has_thin_cells(const Table& table, const Layout& layout, const Vector& parameters);
 
-/// A start that differs from `parameters` by about their sampling error.
-Vector shaken(const Table& table, const Layout& layout, const Vector& parameters, Rng& rng);
+/// About `size` rows, drawn at even steps of frequency. The table's order is as good as random.
+Table sample_of(const Table& table, Index size, Rng& rng);
+
+/// Raises `parameters` to at least `floor`.
+void smooth(const Layout& layout, const Vector& floor, Vector& parameters);
+
+/// `parameters` refitted to a random part of the rows. The others lose the hold that their own
+/// counts gave them on a component, and are free to move.
+Vector shaken(const ModelKind& kind, const Surface& surface, const Vector& parameters,
+              const Vector& copies, Rng& rng);
 
 /// Starts near a local maximum that may lead to a higher one. Each frees a component that is
 /// little needed, and sets it beside a row that is poorly fitted.

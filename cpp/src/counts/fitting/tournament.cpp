@@ -24,7 +24,7 @@ constexpr double kShakes = 24;
 constexpr double kFailuresIfClear = 4;
 constexpr double kFailuresOtherwise = 150;
 // A rugged surface is searched for this long at most, in modelled seconds on one thread.
-constexpr double kSecondsOtherwise = 0.5;
+constexpr double kSecondsOtherwise = 0.25;
 
 /// Twice the log-likelihood that would separate two points if the rows were labelled, with each
 /// component of the first paired to the nearest of the second.
@@ -51,8 +51,10 @@ double matched_distance(const Layout& layout, const Point& point, const Vector& 
 
 }  // namespace
 
-Tournament::Tournament(const Surface& surface, Vector copies, const Rules& rules)
-    : surface_(surface),
+Tournament::Tournament(const ModelKind& kind, const Surface& surface, Vector copies,
+                       const Rules& rules)
+    : kind_(kind),
+      surface_(surface),
       copies_(std::move(copies)),
       any_row_(Vector::Map(surface.likelihood.table().frequency.data(),
                            surface.likelihood.table().rows())),
@@ -74,11 +76,11 @@ void Tournament::play() {
     play_batch({.moves = 4});
   }
   while (true) {
-    const Index shakes = thin_ && !rules_.on_sample ? 2 : 0;
+    const bool shakes = thin_ && !rules_.on_sample;
     if (!is_over()) {
-      play_batch(attempts_ < kEarlyAttempts ? Batch{2, 2} : Batch{3, 5 - shakes / 2, shakes / 2});
-    } else if (shakes > 0 && needs_shaking()) {
-      play_batch({.shakes = shakes});
+      play_batch(attempts_ < kEarlyAttempts ? Batch{2, 2} : shakes ? Batch{1, 3, 4} : Batch{3, 5});
+    } else if (shakes && needs_shaking()) {
+      play_batch({.shakes = 2});
     } else {
       return;
     }
@@ -156,12 +158,12 @@ Tournament::Summit Tournament::attempt(const Summit* parent, bool shake, Rng& rn
                                        const Execution& execution) const {
   const Surface own{surface_.likelihood, surface_.layout, execution};
   const Table& table = own.likelihood.table();
-  Vector start = shake    ? shaken(table, own.layout, parent->parameters, rng)
+  Vector start = shake    ? shaken(kind_, own, parent->parameters, copies_, rng)
                  : parent ? parent->near->draw(rng)
                           : random_start(own, copies_, any_row_, rng);
   // Rows cling to their components where there are few of them for each parameter.
   const bool few_rows = table.clusters < 3 * static_cast<double>(own.layout.size());
-  const bool by_partition = few_rows && rng.uniform() < 0.6;
+  const bool by_partition = few_rows && rng.uniform() < 0.3;
   if (by_partition) repartition(own, rng.uniform() < 0.5 ? 0 : 3 * rng.uniform(), rng, start);
 
   const double rival = elite_.empty() ? -kInfinity : (parent ? parent : &elite_.back())->loglik;

@@ -26,7 +26,7 @@ class Tournament {
   };
 
   /// `copies` has the fit of one component in each place.
-  Tournament(const Surface& surface, Vector copies, const Rules& rules);
+  Tournament(const ModelKind& kind, const Surface& surface, Vector copies, const Rules& rules);
 
   /// Climbs from the finalists of a smaller sample, which keep their hits.
   void enter(const std::vector<Finalist>& finalists);
@@ -64,6 +64,7 @@ class Tournament {
   double gain_from_noise() const;
   double rivalry_margin() const;
 
+  const ModelKind& kind_;
   const Surface& surface_;
   const Vector copies_;
   const AliasTable any_row_;
