@@ -280,6 +280,7 @@ def cluster_sizes(trials: ArrayLike, n: int | None = None) -> Integers:
 
 
 def _is_one_row(x: Any) -> bool:
-    if isinstance(x, list | tuple):
-        return len(x) > 0 and not hasattr(x[0], "__len__")
+    if isinstance(x, list | tuple | dict):
+        first = next(iter(x.values() if isinstance(x, dict) else x), ())
+        return not hasattr(first, "__len__")
     return getattr(x, "ndim", None) == 1
