@@ -30,6 +30,11 @@ def number(value: float, digits: int = _DIGITS) -> str:
     return f"{value:.{max(0, digits - 1 - math.floor(math.log10(abs(value))))}f}"
 
 
+def counted(amount: int, noun: str, plural: str = "") -> str:
+    """Such as "1 row" or "2,000 rows"."""
+    return f"{amount:,} {noun if amount == 1 else plural or f'{noun}s'}"
+
+
 def _plain(value: Any) -> Any:
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()

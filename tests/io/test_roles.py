@@ -1,6 +1,7 @@
 """Which columns are categories."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import mixinfer as mi
@@ -153,7 +154,10 @@ def test_choosing_columns(table):
 
 def test_samples_in_columns(table):
     path = table(genus=["x", "y", "y"], s1=[1, 0, 4], s2=[7, 2, 2])
-    assert "transpose=True" in mi.read_counts(path).source
+    for source in (path, pd.read_csv(path, index_col=0)):
+        with pytest.raises(mi.InvalidInput, match="transpose=True if each column is a sample"):
+            mi.read_counts(source)
+        assert mi.read_counts(source, columns=["s1", "s2"]).shape == (3, 2)
     counts = mi.read_counts(path, transpose=True)
     assert counts.values.tolist() == [[1, 0, 4], [7, 2, 2]]
     assert (counts.categories, counts.labels) == (("x", "y", "y (2)"), ("s1", "s2"))
@@ -173,9 +177,15 @@ def test_long_format(table):
     assert mi.read_counts(path, long="site,bird").values.tolist() == [[1, 2, 0], [0, 1, 1]]
 
 
-def test_long_format_points_out_names_that_differ_in_case(table):
-    counts = mi.read_counts(table(site=list("uuv"), bird=["jay", "Jay", "owl"]), long="site,bird")
-    assert '"jay" and "Jay" differ only in case' in counts.source
+@pytest.mark.parametrize("other", ["Blue jay", "blue jay.", "blue  jay", "ｂlue jay"])
+def test_two_spellings_of_a_name_do_not_split_it(table, other):
+    path = table(site=list("uuv"), bird=["blue jay", other, "owl"], a=[1, 5, 2], b=[4, 0, 9])
+    message = 'row 3, column "bird": .* another spelling of "blue jay".*exact_names=True'
+    with pytest.raises(mi.InvalidInput, match=message):
+        mi.read_counts(path, long="site,bird")
+    with pytest.raises(mi.InvalidInput, match=message):
+        mi.io.read_count_groups(path, group="bird")
+    assert mi.read_counts(path, long="site,bird", exact_names=True).shape == (2, 3)
 
 
 def test_groups(table):

@@ -9,8 +9,9 @@ from typing import Any
 
 from mixinfer import io
 from mixinfer._core import InvalidInput
+from mixinfer.io.wording import option
 
-_LAYOUT = ("ignore", "header", "separator", "decimal", "encoding", "sheet", "group")
+_LAYOUT = ("ignore", "header", "separator", "decimal", "encoding", "sheet", "group", "exact_names")
 _COUNTS = ("columns", "labels", "frequencies", "trials", "long", "transpose")
 _SAMPLE = ("column", "censored", "event", "exposure", "frequencies")
 _LIST: dict[str, Any] = {"action": "append", "metavar": "A,B"}
@@ -31,6 +32,7 @@ def _add_layout(parser: argparse.ArgumentParser) -> None:
     add("--decimal", metavar="MARK", help="the decimal mark: . or ,")
     add("--encoding", metavar="NAME", help="such as cp1252 or utf-16 (default: utf-8)")
     add("--sheet", metavar="NAME", help="the sheet of a workbook")
+    add("--exact-names", action="store_true", default=None, help='keep "Oak" and "oak" apart')
 
 
 def add_counts_arguments(parser: argparse.ArgumentParser, *, grouped: bool = True) -> None:
@@ -72,7 +74,7 @@ def _example(
     if args.file is not None:
         raise InvalidInput("give FILE or --example, not both")
     if options:
-        raise InvalidInput(f"--{next(iter(options))} applies to a file, not to an example")
+        raise InvalidInput(f"{option(next(iter(options)))} applies to a file, not to an example")
     name = args.example.lower().replace("-", "_")
     if name not in examples:
         raise InvalidInput(

@@ -24,6 +24,7 @@ from mixinfer.report import Table, printable, strict_json
 
 _FILE_OPTIONS = ("plot", "save", "table", "memberships")
 _SAID_ONCE = ("Read", "Data")
+_PLOT_FORMATS = ("png", "svg", "pdf", "eps", "jpg", "jpeg", "tif", "tiff")
 _DOTS_PER_INCH = 150
 
 
@@ -79,16 +80,7 @@ def check_paths(args: argparse.Namespace, names: Sequence[str] = _FILE_OPTIONS) 
         taken[path] = f"the file for --{name}"
     if getattr(args, "plot", None) is not None:
         require_extra("matplotlib").use("agg")
-        if _plot_format(args.plot) not in (
-            "png",
-            "svg",
-            "pdf",
-            "eps",
-            "jpg",
-            "jpeg",
-            "tif",
-            "tiff",
-        ):
+        if _plot_format(args.plot) not in _PLOT_FORMATS:
             raise InvalidInput(f"--plot {args.plot}: end the name with .png, .svg or .pdf")
     elif getattr(args, "plot_kind", None) is not None:
         raise InvalidInput("--plot-kind needs --plot OUT")

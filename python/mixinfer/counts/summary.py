@@ -10,7 +10,7 @@ import numpy as np
 from mixinfer._core import NotIdentified
 from mixinfer._values import Floats
 from mixinfer.counts.estimate import Estimate
-from mixinfer.report import Summary, Table, number
+from mixinfer.report import Summary, Table, counted, number
 
 _MOST_CATEGORIES_SHOWN = 20
 _MOST_COMPONENTS_ACROSS = 4
@@ -113,19 +113,25 @@ def _notes(fit: Estimate, problem: str | None) -> list[str]:
     return notes + fit.model.remarks()
 
 
+def _method(fit: Estimate) -> str:
+    outcome = "converged" if fit.converged else "NOT converged"
+    if fit.method == "auto":  # A search has many climbs, so the length of one says little.
+        return f"Maximum likelihood; {outcome}"
+    steps = counted(fit.iterations, "iteration")
+    return f"Maximum likelihood by {fit.method}; {outcome} after {steps}"
+
+
 def fit_summary(fit: Estimate) -> Summary:
     errors, problem = _errors(fit)
     size = fit.model.n_components
     title = fit.model.title
     if fit.model.is_mixture:
-        title += f", {size} component{'s' * (size != 1)}"
-    method = "Maximum likelihood" + ("" if fit.method == "auto" else f" by {fit.method}")
-    outcome = "converged" if fit.converged else "NOT converged"
+        title += f", {counted(size, 'component')}"
     facts = {
         "Read": fit.counts.source,
         "Data": fit.counts.describe(),
-        "Method": f"{method}; {outcome} after {fit.iterations:,} iterations",
-        "Log-likelihood": f"{fit.loglik:.4f} with {fit.n_parameters:,} parameters",
+        "Method": _method(fit),
+        "Log-likelihood": f"{fit.loglik:.4f} with {counted(fit.n_parameters, 'parameter')}",
         "Criteria": f"AIC {fit.aic:.2f}, BIC {fit.bic:.2f}" + f", ICL {fit.icl:.2f}" * (size > 1),
         "Standard errors": "none" if problem else f"from the {fit._information.describe()}",
     }

@@ -13,12 +13,13 @@ import numpy as np
 from mixinfer._core import InvalidInput
 from mixinfer.counts.table import Counts
 from mixinfer.io import clues, doubts
-from mixinfer.io.groups import factorise, rows_of_groups
+from mixinfer.io.groups import distinct_names, rows_of_groups
 from mixinfer.io.roles import CountOptions, Roles
 from mixinfer.io.sheet import Column, NameFinder, Names, Sheet, not_counts, why_no_count
 from mixinfer.io.sources import read_source
 from mixinfer.io.sparse import Matrix
-from mixinfer.io.wording import counted, listing, option, quoted, sentences
+from mixinfer.io.wording import listing, option, quoted, sentences
+from mixinfer.report import counted
 
 _CELLS_IN_CACHE = 2**16
 
@@ -62,6 +63,7 @@ def read_counts(
     frequencies: str | None = None,
     trials: str | int | None = None,
     long: Names | None = None,
+    exact_names: bool = False,
     transpose: bool = False,
     header: int | None = None,
     separator: str | None = None,
@@ -85,6 +87,7 @@ def read_counts(
             a single column of counts is read as successes.
         long: The columns (cluster, category, count) of a table in long format. With only the
             first two, each row is one observation.
+        exact_names: In long format or among groups, names such as "Oak" and "oak" are different.
         transpose: The file has a column for each cluster and a row for each category.
         header: The number of the row that names the columns, or 0 if none does.
         separator: One character, "tab" or "space".
@@ -99,6 +102,7 @@ def read_counts(
         frequencies=frequencies,
         trials=trials,
         long=long,
+        exact_names=exact_names,
         transpose=transpose,
         header=header,
         separator=separator,
@@ -124,7 +128,7 @@ def read(source: Any, options: CountOptions) -> Reading:
         return _from_matrix(table, options)
     if options.long is not None:
         _refuse(options, "long format", "columns", "labels", "frequencies", "trials", "transpose")
-        return _from_long(table, table.select(options.long), options.group)
+        return _from_long(table, table.select(options.long), options)
     if any(column.name.casefold() == "#otu id" for column in table.columns):
         options = dataclasses.replace(options, transpose=True)
     if options.transpose:
@@ -188,7 +192,6 @@ def _from_rows(sheet: Sheet, roles: Roles) -> Reading:
                 f"not {shown}" if shown in categories else "(other)",
             ]
     labels = roles.labels
-    turn = sheet.columns[0].kind == "text" and clues.is_feature_name(sheet.columns[0].words)
     source = sentences(
         f"{sheet.name}: {counted(len(sheet), 'row')} as clusters"
         f"{f' (named by {labels.name})' if labels else ''}, and {what}.",
@@ -196,7 +199,6 @@ def _from_rows(sheet: Sheet, roles: Roles) -> Reading:
         roles.sentence(),
         *sheet.notes,
         *doubts.remarks(roles),
-        f"If the samples are the columns, use {option('transpose')}." if turn else "",
     )
     return Reading(
         _side_by_side(counts),
@@ -204,7 +206,7 @@ def _from_rows(sheet: Sheet, roles: Roles) -> Reading:
         categories,
         labels.texts if labels else None,
         roles.frequencies and sheet.counts(roles.frequencies),
-        rows_of_groups(sheet, roles.group),
+        rows_of_groups(sheet, roles.options),
     )
 
 
@@ -233,26 +235,18 @@ def _from_columns(sheet: Sheet, roles: Roles) -> Reading:
     return Reading(values, source, categories, names if sheet.has_header else None)
 
 
-def _remark_on_case(names: Sequence[str]) -> str:
-    firsts: dict[str, str] = {}
-    for name in names:
-        if (first := firsts.setdefault(name.casefold(), name)) != name:
-            return f"{quoted(first)} and {quoted(name)} differ only in case, and are kept apart."
-    return ""
-
-
-def _from_long(sheet: Sheet, columns: Sequence[Column], group: str | None) -> Reading:
+def _from_long(sheet: Sheet, columns: Sequence[Column], options: CountOptions) -> Reading:
     import scipy.sparse
 
     if len(columns) not in (2, 3):
         raise InvalidInput("long format takes the columns cluster, category and perhaps count")
     cluster, category, *count = columns
-    rows, labels = factorise(sheet, cluster)
-    places, categories = factorise(sheet, category)
+    rows, labels = distinct_names(sheet, cluster, options)
+    places, categories = distinct_names(sheet, category, options)
     groups = {}
-    if group is not None:
+    if options.group is not None:
         # Groups often number their clusters afresh, so a cluster is a pair of names.
-        members, names = factorise(sheet, sheet.column(group))
+        members, names = distinct_names(sheet, sheet.column(options.group), options)
         pairs, rows = np.unique(members * len(labels) + rows, return_inverse=True)
         groups = {n: np.flatnonzero(pairs // len(labels) == g) for g, n in enumerate(names)}
         labels = [labels[pair % len(labels)] for pair in pairs]
@@ -265,8 +259,6 @@ def _from_long(sheet: Sheet, columns: Sequence[Column], group: str | None) -> Re
         f"({listing(categories)}), and "
         f"{f'counts from {count[0].name}' if count else 'one count for each row'}.",
         f"Added up {counted(repeats, 'repeat')} of a cluster and category." if repeats else "",
-        _remark_on_case(labels),
-        _remark_on_case(categories),
         *sheet.notes,
     )
     return Reading(values, source, categories, labels, groups=groups)

@@ -58,8 +58,6 @@ class _Text:
     def _find_separator(self) -> str:
         """The one that sets apart the most numbers."""
         top = [line[:2000].strip(" \r\n") for line in itertools.islice(self._lines(), 100)]
-        if any("\0" in line for line in top[:1]):
-            raise UnicodeError
         lines = [line for line in top if line and not is_comment(line)][-20:] or top
         unquoted = [re.sub(r'"[^"]*"', lambda m: re.sub(r"\W", "", m[0]), line) for line in lines]
 

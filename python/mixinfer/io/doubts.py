@@ -8,7 +8,8 @@ from mixinfer._core import InvalidInput
 from mixinfer.io import clues
 from mixinfer.io.roles import Roles
 from mixinfer.io.sheet import Column
-from mixinfer.io.wording import counted, listing, option, quoted, sentences
+from mixinfer.io.wording import listing, option, quoted, sentences
+from mixinfer.report import counted
 
 _MEANINGS = {
     "frequencies": "says how often each row occurred",
@@ -28,6 +29,13 @@ class DoubtfulColumn(InvalidInput):
 def refuse_doubts(roles: Roles) -> None:
     if len(roles.columns) < roles.least_columns:
         raise _too_few(roles)
+    corner = roles.labels or roles.sheet.columns[0]
+    if corner not in roles.columns and _may_be_transposed(roles, corner):
+        raise DoubtfulColumn(
+            f"{roles.sheet.name}: the rows are named by {quoted(corner.name)}, so they may "
+            f"be the categories. Use\n  {option('transpose')} if each column is a sample\n  "
+            f"{_every_column(roles)} if each row is"
+        )
     if roles.confirmed or len(roles.columns) == 1:
         return
     for column in roles.strays[-1:]:
@@ -42,6 +50,17 @@ def refuse_doubts(roles: Roles) -> None:
         if (clues.row_totals([column.values for column in roles.columns]) != trials).any():
             successes = f"{option('columns', roles.columns[0].name)} if only that counts successes"
             raise _doubt(roles, roles.columns[-1], ("the rows miss their trials", [successes]))
+
+
+def _may_be_transposed(roles: Roles, labels: Column) -> bool:
+    told = roles.options.labels or roles.options.known or roles.confirmed
+    can_turn = all(map(roles.is_open, _MEANINGS))
+    return can_turn and not told and clues.is_feature_name(labels.words)
+
+
+def _every_column(roles: Roles) -> str:
+    names = [category.name for category in roles.columns]
+    return option("columns", names if len(names) <= 8 else f"{names[0]}:{names[-1]}")
 
 
 def _offer(roles: Roles, role: str, column: Column) -> list[str]:
@@ -83,12 +102,10 @@ def _signs_in_values(roles: Roles, column: Column) -> Iterator[Sign]:
 
 def _doubt(roles: Roles, column: Column, sign: Sign) -> DoubtfulColumn:
     reason, offers = sign
-    names = [category.name for category in roles.columns]
-    every = names if len(names) <= 8 else f"{names[0]}:{names[-1]}"
     ways = [
         *offers,
         f"{option('ignore', column.name)} to leave it out",
-        f"{option('columns', every)} if it is a category",
+        f"{_every_column(roles)} if it is a category",
     ]
     return DoubtfulColumn(
         f"{roles.sheet.name}: column {quoted(column.name)} may not be a category, since {reason}. "

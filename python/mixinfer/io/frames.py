@@ -26,7 +26,9 @@ def read_frame(frame: Any) -> Sheet | Matrix:
             rows,
             from_file=False,
         )
-    index = None if _is_default(frame.index) else _column("index", _strings(frame.index.tolist()))
+    index = None
+    if not _is_default(frame.index):
+        index = _column(frame.index.name or "index", _strings(frame.index.tolist()))
     if all(getattr(dtype, "fill_value", None) == 0 for dtype in frame.dtypes):
         names = [clean_name(to_text(name)) for name in frame.columns]
         return Matrix(_NAME, frame.sparse.to_coo(), index.texts if index else None, names)

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import unicodedata
+
 import numpy as np
 
 from mixinfer._core import LimitExceeded
 from mixinfer._values import Integers
 from mixinfer.io.cells import to_text
+from mixinfer.io.options import FileOptions
 from mixinfer.io.sheet import Column, Sheet, clean_name
-from mixinfer.io.wording import quoted
+from mixinfer.io.wording import option, quoted
 
 MAX_GROUPS = 10_000
 
@@ -27,10 +30,32 @@ def factorise(sheet: Sheet, column: Column) -> tuple[Integers, list[str]]:
     return codes, list(names)
 
 
-def rows_of_groups(sheet: Sheet, column: Column | None) -> dict[str, Integers]:
-    if column is None:
-        return {}
+def _as_heard(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().rstrip(".").split())
+
+
+def distinct_names(
+    sheet: Sheet, column: Column, options: FileOptions
+) -> tuple[Integers, list[str]]:
+    """`factorise`, refusing two names that may be one typed in two ways."""
     codes, names = factorise(sheet, column)
+    firsts: dict[str, str] = {}
+    for code, name in enumerate(names if column.holds_strings and not options.exact_names else ()):
+        if (first := firsts.setdefault(_as_heard(name), name)) != name:
+            raise sheet.bad_cell(
+                column,
+                int((codes == code).argmax()),
+                f"{quoted(name)} may be another spelling of {quoted(first)}. Make them the same, "
+                f"or use {option('exact_names')} to keep them apart",
+            )
+    return codes, names
+
+
+def rows_of_groups(sheet: Sheet, options: FileOptions) -> dict[str, Integers]:
+    if options.group is None:
+        return {}
+    column = sheet.column(options.group)
+    codes, names = distinct_names(sheet, column, options)
     if len(names) > MAX_GROUPS:
         raise LimitExceeded(f"column {quoted(column.name)} has more than {MAX_GROUPS:,} groups")
     ends = np.bincount(codes).cumsum()[:-1]

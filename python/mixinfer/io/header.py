@@ -12,7 +12,8 @@ from mixinfer._core import InvalidInput
 from mixinfer.io.cells import is_comment, is_missing, looks_numeric, to_number
 from mixinfer.io.clues import names_the_rows
 from mixinfer.io.sheet import Column, Sheet, clean_name, words_of
-from mixinfer.io.wording import counted, listing, option, quoted
+from mixinfer.io.wording import listing, option, quoted
+from mixinfer.report import counted
 
 Row = Sequence[str]
 

@@ -12,7 +12,8 @@ import numpy as np
 from mixinfer._core import InvalidInput
 from mixinfer.io.cells import is_comment, is_missing, looks_numeric
 from mixinfer.io.sheet import Column, Sheet, words_of
-from mixinfer.io.wording import counted, quoted
+from mixinfer.io.wording import quoted
+from mixinfer.report import counted
 
 _TOTALS = {"total", "totals", "grand total", "subtotal", "sum", "column total", "gesamt", "summe"}
 _SUMMARIES = _TOTALS | {"mean", "average", "median", "sd", "std", "stdev"}

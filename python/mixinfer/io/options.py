@@ -20,6 +20,7 @@ class FileOptions:
     sheet: str | None = None
     ignore: Names = ()
     group: str | None = None
+    exact_names: bool = False
 
     def __post_init__(self) -> None:
         if self.header is not None:

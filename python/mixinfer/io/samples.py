@@ -15,9 +15,10 @@ from mixinfer.io.groups import factorise, rows_of_groups
 from mixinfer.io.options import FileOptions
 from mixinfer.io.sheet import Column, Sheet
 from mixinfer.io.sources import read_source
-from mixinfer.io.wording import counted, listing, option, quoted, sentences
+from mixinfer.io.wording import listing, option, quoted, sentences
 from mixinfer.means.families import Family
 from mixinfer.means.sample import Sample
+from mixinfer.report import counted
 
 _FLAGS = {
     **dict.fromkeys(("1", "1.0", "true", "t", "yes", "y"), 1.0),
@@ -119,7 +120,7 @@ def _read(source: Any, options: SampleOptions) -> tuple[Sample, dict[str, Any]]:
             *remarks,
         ),
     )
-    return sample, rows_of_groups(sheet, roles.get("group"))
+    return sample, rows_of_groups(sheet, options)
 
 
 def _is_flag(column: Column) -> bool:

@@ -180,7 +180,8 @@ class Sheet:
         cell = column.text(row)
         missing = cell_text.is_missing(cell)
         problem = f"{quoted(cell)} is not a number" if cell else "the cell is empty"
-        if row == 0 and not any(cell_text.looks_numeric(c.text(0)) for c in self.columns):
+        tops = [other.text(0) for other in self.columns if other.kind == "numbers"]
+        if row == 0 and len(tops) > 1 and not any(map(cell_text.looks_numeric, tops)):
             return (
                 f"{problem}, and the row holds none. Delete it if it gives units; if it names the "
                 f"columns, use {option('header', int(self.row_numbers[0]))}"

@@ -88,9 +88,9 @@ def _parse(data: bytes, name: str, options: FileOptions) -> Sheet | sparse.Matri
         return read_workbook(data, name, options)
     if data.startswith(_HDF5):
         return sparse.read_biom_hdf5(data, name)
-    start = data[:100].removeprefix(b"\xef\xbb\xbf").lstrip().lower()
-    if start.startswith(b"%%matrixmarket"):
+    start = data[:100].decode("utf-8-sig", "ignore").lstrip().lower()
+    if start.startswith("%%matrixmarket"):
         return sparse.read_matrix_market(data, name)
-    if start.startswith(b"{"):
+    if start.startswith("{"):
         return sparse.read_biom_json(data, name)
     return read_delimited(data, name, options)

@@ -45,8 +45,8 @@ def read_matrix_market(data: bytes, name: str) -> Matrix:
     import scipy.io
     import scipy.sparse
 
-    # SciPy's parser needs the last line to be ended.
-    text = data.removeprefix(b"\xef\xbb\xbf") + b"\n"
+    # SciPy's parser needs the banner to come first, and the last line to be ended.
+    text = data[data.find(b"%%") :] + b"\n"
     with _reading(name, "Matrix Market"):
         rows, columns, entries, _, field, _ = scipy.io.mminfo(io.BytesIO(text))
         if max(rows, columns) > MAX_SIDE:

@@ -27,10 +27,11 @@ def option(name: str, value: str | int | Sequence[str] = True) -> str:
     """An option as its user would type it: `--trials size` or `trials='size'`."""
     if not _on_command_line.get():
         return f"{name}={value!r}"
+    flag = f"--{name.replace('_', '-')}"
     if value is True:
-        return f"--{name}"
+        return flag
     text = str(value) if isinstance(value, str | int) else ",".join(value)
-    return f"--{name} {shlex.quote(printable(text))}"
+    return f"{flag} {shlex.quote(printable(text))}"
 
 
 def quoted(text: str) -> str:
@@ -42,10 +43,6 @@ def listing(names: Sequence[str], most: int = 8) -> str:
     if len(names) > most:
         names = [*names[: most // 2], "…", names[-1]]
     return ", ".join(map(printable, names))
-
-
-def counted(number: int, noun: str, plural: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else plural or f'{noun}s'}"
 
 
 def sentences(*parts: str) -> str:

@@ -85,7 +85,7 @@ def ellipse(
     pair = [theta_index(regions[0].names, parameter) for parameter in parameters]
     if len(pair) != 2:
         raise InvalidInput(f"parameters must name two entries of theta; got {len(pair)}")
-    ax = style.axes(ax, size=(6, 5))
+    ax = style.axes(ax, size=(7.5, 4.8))
     for series, region in enumerate(regions):
         route = region.information.method
         label = f"{route if route in ('observed', 'approximate') else 'exact'} information"
@@ -94,5 +94,5 @@ def ellipse(
     ax.plot(*fit.model.theta[pair], "+", color=style.BLACK, markersize=10, label="estimate")
     across, up = (style.text(regions[0].names[entry]) for entry in pair)
     ax.set(xlabel=across, ylabel=up, title=f"{100 * level:g}% confidence region")
-    ax.legend(frameon=False)
+    style.legend_beside(ax)
     return ax
