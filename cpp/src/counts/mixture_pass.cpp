@@ -1,6 +1,7 @@
 #include "counts/mixture_pass.hpp"
 
 #include <algorithm>
+#include <array>
 #include <memory>
 
 #include "counts/mixture_kernels.hpp"
@@ -54,9 +55,19 @@ struct MixturePass::Pass {
       Matrix::Map(table, components, rows.columns) = given;
       return;
     }
-    for (Index j = 0; j < rows.columns; ++j) {
-      for (Index l = 0; l < stride; ++l) table[j * stride + l] = l < components ? given(l, j) : 0;
-    }
+    // Spare lanes repeat the last component; nothing reads their results.
+    for_lines_of_components([&](Index first, auto width, auto step) {
+      constexpr Index kWidth = decltype(width)::value;
+      std::array<const double*, kWidth> lines{};
+      for (Index l = 0; l < kWidth; ++l)
+        lines[l] = given.row(std::min(first + l, components - 1)).data();
+      const Index columns = rows.columns;
+      MIXINFER_SIMD
+      for (Index j = 0; j < columns; ++j) {
+        MIXINFER_UNROLL
+        for (Index l = 0; l < kWidth; ++l) table[j * step + first + l] = lines[l][j];
+      }
+    });
   }
 
   /// Copies sums back from the kernels' order.
@@ -65,9 +76,32 @@ struct MixturePass::Pass {
       sums = Matrix::Map(table, components, rows.columns);
       return;
     }
-    for (Index j = 0; j < rows.columns; ++j) {
-      for (Index l = 0; l < components; ++l) sums(l, j) = table[j * stride + l];
-    }
+    // Spare lanes come first, so that the last component overwrites them.
+    for_lines_of_components([&](Index first, auto width, auto step) {
+      constexpr Index kWidth = decltype(width)::value;
+      std::array<double*, kWidth> lines{};
+      for (Index l = 0; l < kWidth; ++l)
+        lines[l] = sums.row(std::min(first + l, components - 1)).data();
+      const Index columns = rows.columns;
+      MIXINFER_SIMD
+      for (Index j = 0; j < columns; ++j) {
+        MIXINFER_UNROLL
+        for (Index l = kWidth - 1; l >= 0; --l) lines[l][j] = table[j * step + first + l];
+      }
+    });
+  }
+
+  /// Calls `copy(first, width, stride)` on each group of components. With a constant stride, the
+  /// compiler transposes in vector registers.
+  template <class Copy>
+  void for_lines_of_components(const Copy& copy) const {
+    vectorized([&] {
+      constexpr std::integral_constant<Index, 4> kFour;
+      constexpr std::integral_constant<Index, kMaxLanes> kWhole;
+      if (stride == kFour) return copy(0, kFour, kFour);
+      if (stride == kWhole) return copy(0, kWhole, kWhole);
+      for (Index first = 0; first < stride; first += kWhole) copy(first, kWhole, stride);
+    });
   }
 
   /// Calls whichever kernel suits the storage, as `kernel(panel, lanes)`.

@@ -49,6 +49,17 @@ double matched_distance(const Layout& layout, const Point& point, const Vector& 
   return total;
 }
 
+/// Rows cling to their components where there are few of them for each parameter, and a climb then
+/// takes hundreds of steps to move each. `repartition` moves them at once, but as if the components
+/// were multinomials.
+double share_to_repartition(const Surface& surface) {
+  const double rows_per_parameter =
+      surface.likelihood.table().clusters / static_cast<double>(surface.layout.size());
+  if (rows_per_parameter >= 3) return 0;
+  if (surface.layout.fields() > 1) return 0.3;
+  return rows_per_parameter < 0.3 ? 1 : 0.6;
+}
+
 }  // namespace
 
 Tournament::Tournament(const ModelKind& kind, const Surface& surface, Vector copies,
@@ -157,13 +168,10 @@ void Tournament::play_batch(const Batch& batch) {
 Tournament::Summit Tournament::attempt(const Summit* parent, bool shake, Rng& rng,
                                        const Execution& execution) const {
   const Surface own{surface_.likelihood, surface_.layout, execution};
-  const Table& table = own.likelihood.table();
   Vector start = shake    ? shaken(kind_, own, parent->parameters, copies_, rng)
                  : parent ? parent->near->draw(rng)
                           : random_start(own, copies_, any_row_, rng);
-  // Rows cling to their components where there are few of them for each parameter.
-  const bool few_rows = table.clusters < 3 * static_cast<double>(own.layout.size());
-  const bool by_partition = few_rows && rng.uniform() < 0.3;
+  const bool by_partition = rng.uniform() < share_to_repartition(own);
   if (by_partition) repartition(own, rng.uniform() < 0.5 ? 0 : 3 * rng.uniform(), rng, start);
 
   const double rival = elite_.empty() ? -kInfinity : (parent ? parent : &elite_.back())->loglik;
