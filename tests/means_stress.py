@@ -1,6 +1,15 @@
-"""Seeded random problems for `infer_mean`, degenerate ones included, and checks of its answers."""
+"""Seeded random problems about a mean, degenerate ones included, and checks of their answers.
+
+The main suite runs a slice. `python tests/means_stress.py` runs 40,000.
+"""
+
+import argparse
+import signal
+import sys
+from collections import Counter
 
 import numpy as np
+from scipy import special, stats
 
 import mixinfer as mi
 
@@ -83,8 +92,6 @@ def problem(seed):
 
 def log_likelihoods(x, family, means, *, exposure=1, censored=False, **_):
     """SciPy's log-likelihood of each row (down) at each mean (across)."""
-    from scipy import stats
-
     x, exposure, censored = (np.reshape(a, (-1, 1)) for a in (x, exposure, censored))
     scaled = exposure * means
     if isinstance(family, mi.Binomial):
@@ -105,33 +112,161 @@ def log_likelihoods(x, family, means, *, exposure=1, censored=False, **_):
         return np.where(censored, law.logsf(x - family.discrete, *arguments), exact)
 
 
-def check(seed):
-    """Fails on a wrong or unconverged answer; returns whether there was one, not a refusal."""
-    from scipy.special import logsumexp
-
-    x, family, options = problem(seed)
-    try:
-        answer = mi.infer_mean(x, family, threads=1, **options)
-    except mi.InvalidInput:
-        return False
-    low, high = answer.interval
+def _check_answer(answer, x, options):
+    family, (low, high) = answer.family, answer.interval
     assert answer.support[0] <= low <= answer.estimate <= high <= answer.support[1]
     assert np.isfinite([answer.loglik, answer.unmixed.loglik, *answer.unmixed.interval]).all()
     assert answer.unmixed.interval[0] <= answer.unmixed.estimate <= answer.unmixed.interval[1]
-    assert "nan" not in str(answer)
 
-    counts = options.get("frequencies", np.ones(x.size))
-    seen = counts > 0
-    mixing = answer.mixing
-    rivals = np.clip((x / options.get("exposure", 1))[:20], mixing.means[0], answer.support[1])
+    seen = answer.data.counts > 0
+    counts, mixing = answer.data.counts[seen], answer.mixing
+    rivals = np.clip(answer.data.rates[:20], mixing.means[0], answer.support[1])
     terms = log_likelihoods(x, family, np.r_[mixing.means, rivals], **options)[seen]
-    fitted = logsumexp(terms[:, : mixing.means.size], b=mixing.weights, axis=1)
-    # SciPy's own rounding grows with the size of a count.
-    rounding = 1e-6 + 1e-9 * counts.sum() + 1e-13 * family.discrete * (counts @ x)
-    assert abs(counts[seen] @ fitted - answer.loglik) < rounding
+    fitted = special.logsumexp(terms[:, : mixing.means.size], b=mixing.weights, axis=1)
+    assert abs(counts @ fitted - answer.loglik) < _rounding(answer)
     # Moving weight to another mean must gain next to nothing.
     ratios = np.exp(terms - fitted[:, None]) - 1
-    slopes, curvatures = counts[seen] @ ratios, counts[seen] @ ratios**2
-    shares = np.clip(slopes / np.maximum(curvatures, 1e-300), 0, 0.5)
-    assert (counts[seen] @ np.log1p(shares * ratios)).max() < 5e-3 + rounding
-    return True
+    shares = np.clip(counts @ ratios / np.maximum(counts @ ratios**2, 1e-300), 0, 0.5)
+    assert (counts @ np.log1p(shares * ratios)).max() < 5e-3 + _rounding(answer)
+
+    # The profile at a given mean is a different search from that for an end.
+    for end in answer.interval:
+        nudge = 1e-3 * (end - answer.estimate)
+        within, beyond = answer.profile([end - nudge, end + nudge], threads=1).loglik
+        assert within > answer.loglik - answer.cutoff - 0.01
+        assert beyond < answer.loglik - answer.cutoff + 0.01 or nudge == 0
+
+
+def _rounding(answer):
+    """SciPy's own, which grows with the size of a count."""
+    sizes = answer.data.counts @ answer.data.values
+    return 1e-6 + 1e-9 * answer.n + 1e-13 * answer.family.discrete * sizes
+
+
+def _profile(answer, _):
+    found = answer.profile(threads=1)
+    assert np.isfinite(found.loglik[1:-1]).all()
+    assert found.loglik.max() <= answer.loglik + 1e-6
+    assert (found.loglik >= found.unmixed_loglik - 0.01 - _rounding(answer)).all()
+    return found
+
+
+def _sensitivity(answer, _):
+    found = answer.sensitivity(threads=1)
+    assert (np.diff(found.loglik) > -0.01 - _rounding(answer)).all()
+    return found
+
+
+def _influence(answer, rng):
+    method = "auto" if answer.data.values.size <= 10 and rng.random() < 0.5 else "derivative"
+    found = answer.influence(method, threads=1)
+    assert np.isfinite([found.estimate, found.low, found.high]).all()
+    return found
+
+
+def _survival(answer, _):
+    found = answer.survival()
+    for shares in (found.observed, found.mixed, found.unmixed):
+        assert (np.diff([1, *shares, 0]) < 1e-9).all()
+    return found
+
+
+def _posterior(answer, rng):
+    options = [{}, {"prior": "uniform", "terms": 2}, {"prior": "local"}][rng.choice([0, 0, 1, 2])]
+    found = answer.posterior(effective_size=100, threads=1, **options)
+    low, high = found.support or answer.family.range
+    assert low <= found.draws.min() <= found.median <= found.draws.max() <= high
+    assert found.effective_size >= 100
+    assert np.isfinite([*found.curve.density, *found.unmixed.density, found.sd]).all()
+    return found
+
+
+def _plain(answer):
+    return mi.Sample(answer.data.values, frequencies=answer.data.frequencies)
+
+
+def _local_mixture(answer, rng):
+    data, soft = _plain(answer), rng.random() < 0.7
+    found = mi.LocalMixture.fit(data, answer.family, order=rng.integers(2, 6), soft_boundary=soft)
+    assert found.model.inside_hard_boundary()
+    assert not soft or found.model.inside_soft_boundary(found.support)
+    unmixed = mi.infer_mean(data, answer.family, threads=1).unmixed.loglik
+    assert unmixed - 1e-3 - _rounding(answer) <= found.loglik < np.inf
+    return found
+
+
+def _expansion(answer, rng):
+    data, family = _plain(answer), answer.family
+    mu = np.clip(np.average(data.values, weights=data.counts), *family.range)
+    room = 0.9 * np.abs(np.subtract(family.range, mu))
+    reach = np.minimum(np.sqrt(family.variance(mu)) * 10 ** rng.uniform(-2, 1), room)
+    kernel = rng.choice(["data", "integral"], p=[0.8, 0.2])
+    found = mi.expand(family, mu, support=mu + reach * [-1, 1], x=data, kernel=kernel, grid=20)
+    assert (np.diff([*found.eigenvalues, 0]) <= 0).all()
+    assert found.loglik_errors[found.terms] <= 0.01
+    if kernel == "data":
+        series = found.approximation(data.values)
+        central = np.exp(family.logpdf(data.values, mu))
+        seen = central > 1e-200
+        squares = (series.exact - series.approximate)[seen] ** 2 / central[seen, None]
+        scale = data.counts[seen] @ (series.exact[seen] ** 2 / central[seen, None])
+        assert (
+            data.counts[seen] @ squares <= 1.001 * found.error_bound() + 1e-20 * scale.max()
+        ).all()
+    if found.terms <= 8:
+        assert found.coefficients(found.means[[0, -1]], reach[::-1] / reach.sum()) in found.hull()
+    return found
+
+
+# Each further question, and the share of problems that ask it.
+QUESTIONS = {
+    _profile: 0.1,
+    _sensitivity: 0.2,
+    _influence: 0.2,
+    _survival: 0.2,
+    _expansion: 0.23,
+    _local_mixture: 0.05,
+    _posterior: 0.02,
+}
+
+
+def check(seed):
+    """Fails on a wrong or unconverged answer; returns the last step that was not refused."""
+    x, family, options = problem(seed)
+    rng = np.random.default_rng([seed, 1])
+    question = rng.choice(list(QUESTIONS), p=list(QUESTIONS.values()))
+    reached = "none"
+    try:
+        answer = mi.infer_mean(x, family, threads=1, **options)
+        reached = "interval"
+        _check_answer(answer, x, options)
+        assert "nan" not in f"{answer} {question(answer, rng)}".split()
+    except mi.InvalidInput:
+        return reached
+    return question.__name__.lstrip("_")
+
+
+def _time_out(*_):
+    raise TimeoutError
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seeds", type=int, nargs=2, default=(0, 40_000), metavar=("FROM", "TO"))
+    parser.add_argument("--seconds", type=int, default=60, help="that count as a hang")
+    args = parser.parse_args()
+    signal.signal(signal.SIGPROF, _time_out)
+    outcomes = Counter()
+    for seed in range(*args.seeds):
+        signal.setitimer(signal.ITIMER_PROF, args.seconds)
+        try:
+            outcomes[check(seed)] += 1
+        except Exception as error:
+            outcomes["failed"] += 1
+            print(f"seed {seed}: {error!r}", flush=True)
+    print(dict(outcomes))
+    return outcomes["failed"] > 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

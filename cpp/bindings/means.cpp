@@ -65,7 +65,7 @@ void bind_inference(py::module_& module) {
   module.def("infer_mean", &infer_mean, ReleaseGil());
 }
 
-void bind_diagnostics(py::module_& module) {
+void bind_mean_diagnostics(py::module_& module) {
   py::class_<MeanProfile>(module, "MeanProfile")
       .def_readonly("means", &MeanProfile::means)
       .def_readonly("loglik", &MeanProfile::loglik)
@@ -195,7 +195,7 @@ void bind_means(py::module_& module) {
   bind_family(module);
   bind_mixing(module);
   bind_inference(module);
-  bind_diagnostics(module);
+  bind_mean_diagnostics(module);
   bind_local_mixtures(module);
   bind_expansion(module);
   bind_posterior(module);

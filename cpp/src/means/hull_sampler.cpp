@@ -122,19 +122,18 @@ class HullSampler {
 
   MeanPosterior run() {
     march();
-    double bound = -kInfinity;
-    for (const Slice& slice : slices_) bound = std::max(bound, slice.log_bound());
+    std::vector<double> draws = accepted();
+    for (; std::ssize(draws) < options_.effective_size; draws = accepted()) {
+      const double growth = 1.1 * options_.effective_size / (std::ssize(draws) + 1.0);
+      const double bound = log_bound() - std::log(growth);
+      for (Slice& slice : slices_) fill(slice, [&] { return slice.log_bound() <= bound; });
+    }
     const Index size = std::ssize(slices_);
     MeanPosterior result{.half_width = half_width_, .curve = {Vector(size), Vector(size)}};
-    std::vector<double> draws;
     double mass = 0;
     for (Index k = 0; k < size; ++k) {
       const Slice& slice = slices_[k];
       const auto [low, high] = slice.cell;
-      for (const double key : slice.keys) {
-        if (key - std::log(slice.proposals) > bound)
-          draws.push_back(low + rng_.uniform() * (high - low));
-      }
       result.curve.means[k] = (low + high) / 2;
       result.curve.density[k] = std::exp(slice.log_mass() - peak_) / (high - low);
       mass += std::exp(slice.log_mass() - peak_);
@@ -147,6 +146,25 @@ class HullSampler {
   }
 
  private:
+  double log_bound() const {
+    double bound = -kInfinity;
+    for (const Slice& slice : slices_) bound = std::max(bound, slice.log_bound());
+    return bound;
+  }
+
+  std::vector<double> accepted() {
+    const double bound = log_bound();
+    std::vector<double> draws;
+    for (const Slice& slice : slices_) {
+      const auto [low, high] = slice.cell;
+      const double least = bound + std::log(slice.proposals);
+      for (const double key : slice.keys) {
+        if (key > least) draws.push_back(low + rng_.uniform() * (high - low));
+      }
+    }
+    return draws;
+  }
+
   /// Outwards from the sample mean, in cells a third of a standard error wide.
   void march() {
     constexpr Index kMostCells = 300;
@@ -170,6 +188,21 @@ class HullSampler {
   }
 
   Slice slice_on(Interval cell) {
+    // The peak cell holds about an eighth of the posterior, or less.
+    const double wanted = options_.effective_size / 6;
+    Slice slice{cell};
+    fill(slice, [&] {
+      return slice.proposals >= 2000 &&
+             slice.total >= wanted * std::min(1.0, std::exp(slice.log_mass() - peak_));
+    });
+    peak_ = std::max(peak_, slice.log_mass());
+    return slice;
+  }
+
+  /// Triangulations are large, so each is made afresh and not kept.
+  void fill(Slice& slice, const std::function<bool()>& enough) {
+    if (enough()) return;
+    const Interval cell = slice.cell;
     const double mean = (cell.low + cell.high) / 2;
     const Interval support = moving_support(family_, mean, half_width_);
     const Fibre fibre = options_.prior == MeanPrior::local
@@ -181,18 +214,12 @@ class HullSampler {
     if (fibre.polynomials) {
       log_base += triangulation.log_volume() + fibre.polynomials->units().array().log().sum();
     }
-    // The peak cell holds about an eighth of the posterior, or less.
-    const double wanted = options_.effective_size / 6;
-    Slice slice{cell};
     do {
       execution_.checkpoint({"sampling the posterior", 1.0 * slices_.size()});
       require<NotConverged>(slice.proposals < kMostProposals, "rejection accepts too few draws, ",
                             "because the likelihood fills too little of the hull", kRemedy);
       propose(slice, fibre, triangulation, table_.frequencies, log_base, rng_);
-    } while (slice.proposals < 2000 ||
-             !(slice.total >= wanted * std::min(1.0, std::exp(slice.log_mass() - peak_))));
-    peak_ = std::max(peak_, slice.log_mass());
-    return slice;
+    } while (!enough());
   }
 
   const Family& family_;

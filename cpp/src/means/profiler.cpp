@@ -118,10 +118,14 @@ Profiler::End Profiler::end(double side, double drop) {
     const Pull pull{side * tilt, centre + side * distance, kStiffness * power * tilt / distance};
     solver_.solve(pull, tolerance, execution_);
     double fall = on_grid_.loglik - solver_.loglik();
-    const bool near = std::abs(fall - drop) < 20 * kTangentReach;
-    if (near || tolerance == kSolverTolerance) {
+    const bool settled =
+        std::abs(fall - drop) < 20 * kTangentReach || tolerance == kSolverTolerance;
+    if (settled) {
+      const Index columns = matrix_.size();
       settle(pull);
       fall = on_grid_.loglik - solver_.loglik();
+      // A coarser grid overstated the fall, so what seemed too far may not be.
+      if (matrix_.size() > columns) bracket.high = room;
     }
     const double reached = side * (solver_.mean() - centre);
     const double slope = side * solver_.tilt();
@@ -134,10 +138,12 @@ Profiler::End Profiler::end(double side, double drop) {
     } else if (fall - solver_.gap() > drop) {
       bracket.high = std::min(bracket.high, reached);
     }
-    if (bracket.high - bracket.low <= 1e-7 * bracket.high) {
-      return {origin_ + (centre + side * bracket.high), current()};
+    const bool closed = bracket.high - bracket.low <= 1e-7 * bracket.high;
+    if (closed && settled) {
+      return {bracket.high == room ? edge : origin_ + (centre + side * bracket.high), current()};
     }
-    tolerance = std::max(kSolverTolerance, std::min(tolerance, std::abs(fall - drop)) / 4);
+    const double miss = closed ? 0 : std::abs(fall - drop);
+    tolerance = std::max(kSolverTolerance, std::min(tolerance, miss) / 4);
     if (reached > 0 && slope > 0 && fall > 1e-4 * drop) {
       power = std::clamp(slope * reached / fall, 1.0, 1e9);
       distance = reached * std::pow(drop / fall, 1 / power);
