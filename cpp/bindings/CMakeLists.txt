@@ -4,7 +4,7 @@ find_package(pybind11 CONFIG REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 pybind11_add_module(_core NO_EXTRAS ${sources})
 target_link_libraries(_core PRIVATE mixinfer)
-target_precompile_headers(_core PRIVATE
+mixinfer_parse_once(_core
   <pybind11/pybind11.h> <pybind11/eigen.h> <pybind11/functional.h> <pybind11/stl.h>)
 mixinfer_private_options(_core)
 # Conversion is never the hot path, and this halves its build time.

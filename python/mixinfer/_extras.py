@@ -8,7 +8,6 @@ from typing import Any
 _EXTRA_OF_PACKAGE = {
     "matplotlib": "plot",
     "sklearn": "sklearn",
-    "distributed": "dask",
     "pandas": "pandas",
     "h5py": "hdf5",
 }

@@ -10,6 +10,10 @@
 #include <sys/mman.h>
 #endif
 
+#if defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__
+#error "mixinfer computes with infinities and NaN: build it without -ffast-math or -Ofast"
+#endif
+
 namespace mixinfer {
 namespace {
 
