@@ -97,6 +97,10 @@ class Table:
     title: str = ""
     formats: Mapping[str, str] = field(default_factory=dict)
 
+    def __post_init__(self) -> None:
+        if len(set(map(len, self.columns.values()))) > 1:
+            raise ValueError("the columns of a table must have the same length")
+
     def __getitem__(self, name: str) -> Any:
         return np.asarray(self.columns[name])
 

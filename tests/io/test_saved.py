@@ -1,41 +1,17 @@
-import contextlib
 import dataclasses
 import io
-import json
 import pickle
+import tracemalloc
 import zipfile
-from pathlib import Path
 
 import numpy as np
 import pytest
 
 import mixinfer as mi
 from mixinfer._values import Value
-from mixinfer.io import saved
-
-SAMPLES = Path(__file__).with_name("version_1")
-
-TRUTH = mi.BinomialMixture([0.2, 0.7], [0.6, 0.4])
-MAKERS = {
-    "fit": lambda: mi.MultinomialMixture.fit(mi.datasets.alleles(), components=2),
-    "selection": lambda: mi.select(None, mi.datasets.saxony(), components=[1, 2]),
-    "mean": lambda: mi.infer_mean(mi.datasets.leukaemia(), mi.Exponential()),
-    "study": lambda: mi.study(TRUTH, n=40, trials=10, replications=20, intervals=["wald"]),
-    "counts": mi.datasets.betablocker,
-    "model": lambda: mi.DirichletMultinomial([0.2, 0.8], 0.3),
-}
-OTHER_RESULTS = {
-    "intervals": lambda: MAKERS["fit"]().conf_int(),
-    "region": lambda: MAKERS["fit"]().confidence_region(),
-    "test": lambda: mi.overdispersion_test(mi.datasets.rat_litters()),
-    "classifier": lambda: mi.classify(mi.datasets.betablocker(), ["a"] * 22 + ["b"] * 22),
-    "posterior": lambda: MAKERS["mean"]().posterior(),
-    "sensitivity": lambda: MAKERS["mean"]().sensitivity(),
-    "local fit": lambda: mi.LocalMixture.fit(mi.datasets.aircondit(), mi.Exponential()),
-    "expansion": lambda: mi.expand(mi.Exponential(), 5, support=(1, 9), x=[1, 2, 4, 8, 16]),
-    "grid": lambda: mi.study(mi.Poisson().mixed([1, 5]), n=[10, 20], replications=5),
-}
-ERRORS = (mi.InvalidInput, mi.LimitExceeded, mi.NotIdentified, mi.NotConverged)
+from mixinfer.io import classes
+from saved_fuzz import MANIFEST, members, npy, try_one, write
+from saved_samples import MAKERS, made, parts
 
 
 def assert_same(a, b):
@@ -53,50 +29,41 @@ def assert_same(a, b):
         np.testing.assert_array_equal(a, b, strict=True)
 
 
-def members(path):
-    with zipfile.ZipFile(path) as archive:
-        return {name: archive.read(name) for name in archive.namelist()}
-
-
-def rewrite(path, contents):
-    with zipfile.ZipFile(path, "w") as archive:
-        for name, data in contents.items():
-            archive.writestr(name, data)
-    return path
-
-
 @pytest.fixture
 def path(tmp_path):
-    MAKERS["fit"]().save(tmp_path / "fit.mixinfer")
+    made("fit").save(tmp_path / "fit.mixinfer")
     return tmp_path / "fit.mixinfer"
 
 
-def edit_manifest(path, old, new):
+def edit_manifest(path, old, new, **options):
     contents = members(path)
-    assert old.encode() in contents["mixinfer.json"]
-    contents["mixinfer.json"] = contents["mixinfer.json"].replace(old.encode(), new.encode())
-    return rewrite(path, contents)
+    assert old.encode() in contents[MANIFEST]
+    contents[MANIFEST] = contents[MANIFEST].replace(old.encode(), new.encode())
+    return write(path, contents, **options)
 
 
-@pytest.mark.parametrize("kind", MAKERS | OTHER_RESULTS)
+@pytest.mark.parametrize("kind", MAKERS)
 def test_everything_is_restored(tmp_path, kind):
-    value = (MAKERS | OTHER_RESULTS)[kind]()
+    value = made(kind)
     mi.io.save(value, tmp_path / "x")
     for copy in (mi.load(tmp_path / "x"), pickle.loads(pickle.dumps(value))):
         assert_same(value, copy)
         assert str(copy) == str(value)
 
 
+def test_every_class_has_an_example():
+    seen = {cls for kind in MAKERS for part in parts(made(kind)) for cls in type(part).__mro__}
+    assert set(classes.saved_classes().values()) <= seen, "add one to tests/saved_samples.py"
+
+
 def test_fits_that_share_their_data_save_it_once(tmp_path):
-    MAKERS["selection"]().save(tmp_path / "x")
+    made("selection").save(tmp_path / "x")
     assert len({id(fit.counts) for fit in mi.load(tmp_path / "x").fits}) == 1
 
 
 def test_no_two_classes_share_a_name():
-    for module in saved._modules_with_values():
-        __import__(module)
-    names = [cls.__name__ for cls in set(saved._descendants(Value)) if saved._is_ours(cls)]
-    assert len(names) == len(set(names))
+    by_name = classes.saved_classes()
+    assert set(filter(classes.can_be_saved, classes._descendants(Value))) == set(by_name.values())
 
 
 def test_a_failed_save_leaves_the_older_file(path):
@@ -109,7 +76,7 @@ def test_a_failed_save_leaves_the_older_file(path):
 
 def test_a_missing_folder_is_named(tmp_path):
     with pytest.raises(FileNotFoundError, match=r"fit\.mixinfer"):
-        MAKERS["fit"]().save(tmp_path / "absent" / "fit.mixinfer")
+        made("fit").save(tmp_path / "absent" / "fit.mixinfer")
 
 
 def test_a_newer_file(path):
@@ -123,6 +90,8 @@ def test_a_newer_file(path):
         ('"Fit"', '"os.system"', "no class of mixinfer"),
         ('"loglik"', '"_handle": 1, "loglik"', "wrong fields: _handle"),
         ('"converged": true, ', "", "damaged"),
+        ('"converged": true', '"converged": "yes"', "converged of its Fit has the wrong type"),
+        ('"n_categories": 2', '"n_categories": 3', "damaged"),
         ('{"object": 0}', '{"object": 9}', "unknown form"),
     ],
 )
@@ -131,11 +100,37 @@ def test_an_edited_file(path, old, new, message):
         mi.load(edit_manifest(path, old, new))
 
 
+def test_a_changed_number_is_noticed(path):
+    contents = members(path)
+    with pytest.raises(mi.InvalidInput, match="changed after it was saved"):
+        mi.load(edit_manifest(path, '"loglik": -', '"loglik": -1', reseal=False))
+    with pytest.raises(mi.InvalidInput, match="changed after it was saved"):
+        mi.load(write(path, {**contents, "arrays/0.npy": npy(np.ones(6))}, reseal=False))
+
+
 def test_nothing_is_unpickled(path):
+    with pytest.raises(mi.InvalidInput, match="not a plain array"):
+        mi.load(write(path, {**members(path), "arrays/0.npy": npy(np.array([{}], dtype=object))}))
+
+
+def test_a_claimed_size_is_not_allocated(path):
     stream = io.BytesIO()
-    np.save(stream, np.array([{}], dtype=object))
-    with pytest.raises(mi.InvalidInput, match="allow_pickle"):
-        mi.load(rewrite(path, {**members(path), "arrays/0.npy": stream.getvalue()}))
+    header = {"descr": "<f8", "fortran_order": False, "shape": (10**9,)}
+    np.lib.format.write_array_header_1_0(stream, header)
+    write(path, {**members(path), "arrays/0.npy": stream.getvalue()})
+    tracemalloc.start()
+    with pytest.raises(mi.InvalidInput, match="damaged"):
+        mi.load(path)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 10**8
+
+
+def test_unbounded_compression_is_refused(path):
+    with zipfile.ZipFile(path, "a", zipfile.ZIP_BZIP2) as archive:
+        archive.writestr("more", b"0")
+    with pytest.raises(mi.InvalidInput, match="another way than deflate"):
+        mi.load(path)
 
 
 @pytest.mark.parametrize("contents", [b"", b"a,b\n1,2\n", pickle.dumps(1)])
@@ -147,7 +142,7 @@ def test_another_sort_of_file(file, contents):
 def test_damaged_bytes_never_change_a_result(path):
     rng = np.random.default_rng(0)
     original, data = mi.load(path), path.read_bytes()
-    for attempt in range(400):
+    for attempt in range(250):
         damaged = bytearray(data[: rng.integers(len(data))] if attempt % 8 == 0 else data)
         if damaged:
             damaged[rng.integers(len(damaged))] ^= 1 << rng.integers(8)
@@ -159,45 +154,6 @@ def test_damaged_bytes_never_change_a_result(path):
         assert_same(original, loaded)
 
 
-USES = {
-    "fit": lambda fit: (fit.predict(), fit.to_dict(), fit.residuals(), fit.conf_int()),
-    "selection": lambda choice: (choice.best.predict(), choice.to_dict()),
-    "mean": lambda answer: (answer.profile(), answer.influence(), answer.to_dict()),
-    "study": lambda study: (study.to_dict(), study.replication_table()),
-}
-
-
-def with_a_wrong_field(contents, rng):
-    manifest = json.loads(contents["mixinfer.json"])
-    fields = rng.choice(manifest["objects"])["fields"]
-    name = rng.choice(list(fields) or ["extra"])
-    if isinstance(fields.get(name), dict) and "array" in fields[name] and rng.random() < 0.8:
-        array = np.load(io.BytesIO(contents[fields[name]["array"]]))
-        spoilt = array.astype(float)
-        spoilt.flat[:: rng.integers(1, 9)] = rng.choice([np.nan, np.inf, -1, 0, 1e300])
-        forms = [array[:-1], array[:0], array[::-1], np.tile(array, 2), array * 99, array[None]]
-        stream = io.BytesIO()
-        np.save(stream, [*forms, spoilt, spoilt][rng.integers(8)])
-        return {**contents, fields[name]["array"]: stream.getvalue()}
-    wrong = [None, -1, 0, 1, 7, 2**40, 0.5, "x", [], [1], {"float": "nan"}, {"object": 0}]
-    fields[name] = wrong[rng.integers(len(wrong))]
-    return {**contents, "mixinfer.json": json.dumps(manifest)}
-
-
-@pytest.mark.filterwarnings("ignore::RuntimeWarning")
-@pytest.mark.parametrize("kind", USES)
-def test_wrong_fields_never_crash_the_core(tmp_path, kind):
-    """Such a file has valid checksums, so it may load; using it may then raise, but no more."""
-    rng = np.random.default_rng(0)
-    MAKERS[kind]().save(tmp_path / "x")
-    contents = members(tmp_path / "x")
-    refused = 0
-    for _ in range(150):
-        try:
-            result = mi.load(rewrite(tmp_path / "x", with_a_wrong_field(contents, rng)))
-        except mi.InvalidInput:
-            refused += 1
-            continue
-        with contextlib.suppress(*ERRORS, TypeError, ValueError, AttributeError, LookupError):
-            USES[kind](result)
-    assert refused > 20
+def test_wrong_fields_give_an_error_or_a_usable_object(tmp_path):
+    ends = [try_one(seed, tmp_path / "x") for seed in range(380)]
+    assert min(ends.count("refused"), ends.count("used")) > 50

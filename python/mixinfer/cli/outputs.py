@@ -162,7 +162,7 @@ def deliver(answers: Mapping[str, Answer], args: argparse.Namespace) -> None:
         figures = {group: answer.figures() for group, answer in answers.items()}
         print(strict_json(figures[""] if groups == [""] else {"groups": figures}))
     else:
-        headings = {group: f"== {printable(group)} ==\n\n" if group else "" for group in groups}
+        headings = {g: printable(f"== {args.group}: {g} ==") + "\n\n" if g else "" for g in groups}
         print("\n\n".join(headings[group] + answer.text() for group, answer in answers.items()))
     if args.plot is not None:
         for result, path in zip(results, _paths_by_group(args.plot, groups), strict=True):

@@ -13,7 +13,7 @@ import numpy as np
 from mixinfer._core import InvalidInput
 from mixinfer.counts.table import Counts
 from mixinfer.io import clues, doubts
-from mixinfer.io.groups import distinct_names, rows_of_groups
+from mixinfer.io.groups import distinct_names, remark_on_group, rows_of_groups
 from mixinfer.io.roles import CountOptions, Roles
 from mixinfer.io.sheet import Column, NameFinder, Names, Sheet, not_counts, why_no_count
 from mixinfer.io.sources import read_source
@@ -47,7 +47,7 @@ class Reading:
     def only(self, rows: Any, remark: str) -> Reading:
         return Reading(
             self.values[rows],
-            f"{remark} {self.source}",
+            f"{self.source} {remark}",
             self.categories,
             self.labels and [self.labels[row] for row in rows],
             None if self.frequencies is None else self.frequencies[rows],
@@ -117,7 +117,7 @@ def read_count_groups(source: Any, *, group: str, **options: Any) -> dict[str, C
     """A table for each value of the column `group`. The options are those of `read_counts`."""
     reading = read(source, CountOptions(group=group, **options))
     return {
-        name: reading.only(rows, f"Only where {group} is {quoted(name)}.").counts()
+        name: reading.only(rows, remark_on_group(group, name)).counts()
         for name, rows in reading.groups.items()
     }
 

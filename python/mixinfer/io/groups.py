@@ -51,6 +51,10 @@ def distinct_names(
     return codes, names
 
 
+def remark_on_group(column: str, name: str) -> str:
+    return f"Only the part where {column} is {quoted(name)} is used."
+
+
 def rows_of_groups(sheet: Sheet, options: FileOptions) -> dict[str, Integers]:
     if options.group is None:
         return {}

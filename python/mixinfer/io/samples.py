@@ -11,7 +11,7 @@ import numpy as np
 from mixinfer._core import InvalidInput
 from mixinfer.io import clues
 from mixinfer.io.candidates import Candidates
-from mixinfer.io.groups import factorise, rows_of_groups
+from mixinfer.io.groups import factorise, remark_on_group, rows_of_groups
 from mixinfer.io.options import FileOptions
 from mixinfer.io.sheet import Column, Sheet
 from mixinfer.io.sources import read_source
@@ -80,7 +80,7 @@ def read_sample_groups(source: Any, *, group: str, **options: Any) -> dict[str, 
     return {
         name: dataclasses.replace(
             whole,
-            source=f"Only where {group} is {quoted(name)}. {whole.source}",
+            source=f"{whole.source} {remark_on_group(group, name)}",
             **{field: array[rows] for field, array in arrays.items()},
         )
         for name, rows in groups.items()

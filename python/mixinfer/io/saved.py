@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import importlib
 import json
 import math
 import os
-import pkgutil
 import zipfile
-from collections.abc import Iterator, Mapping
+import zlib
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -18,40 +17,21 @@ import mixinfer
 from mixinfer._core import InvalidInput
 from mixinfer._values import Value
 from mixinfer.io.atomic import replacing
+from mixinfer.io.classes import can_be_saved, restored
 
 VERSION = 1
 MAX_UNPACKED_BYTES = 32 * 2**30
 
 _MANIFEST = "mixinfer.json"
-_AREAS = ("counts", "means", "study")
 _ARRAY_KINDS = "biufU"
+# Deflate unpacks to at most about a thousand times its size; other methods have no such bound.
+_COMPRESSIONS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 
 
-def _descendants(base: type[Value]) -> Iterator[type[Value]]:
-    for child in base.__subclasses__():
-        yield child
-        yield from _descendants(child)
-
-
-def _is_ours(cls: type) -> bool:
-    return cls.__module__.startswith("mixinfer.") and hasattr(cls, "__dataclass_fields__")
-
-
-def _class_named(name: str) -> type[Value]:
-    """The file names a class but never a module, so it cannot choose what is imported."""
-    for module in _modules_with_values():
-        importlib.import_module(module)
-        for cls in _descendants(Value):
-            if cls.__name__ == name and _is_ours(cls):
-                return cls
-    raise ValueError(f"it holds a {name!r}, which is no class of mixinfer")
-
-
-def _modules_with_values() -> Iterator[str]:
-    yield "mixinfer"
-    for area in _AREAS:
-        folder = str(Path(mixinfer.__file__).with_name(area))
-        yield from (found.name for found in pkgutil.iter_modules([folder], f"mixinfer.{area}."))
+def _checksum(objects: Any, archive: zipfile.ZipFile) -> int:
+    """Zip's checksums show damage. This one, of them all, shows an edit to a single member."""
+    arrays = sorted((m.filename, m.CRC) for m in archive.filelist if m.filename.endswith(".npy"))
+    return zlib.crc32(json.dumps([objects, arrays]).encode())
 
 
 class _Writer:
@@ -84,11 +64,11 @@ class _Writer:
             raise InvalidInput(f"an array of {array.dtype} cannot be saved")
         name = f"arrays/{len(self._archive.filelist)}.npy"
         with self._archive.open(name, "w", force_zip64=True) as member:
-            np.lib.format.write_array(member, array, allow_pickle=False)
+            np.lib.format.write_array(member, array, (1, 0), allow_pickle=False)
         return {"array": name}
 
     def _object(self, value: Any) -> dict[str, Any]:
-        if not (isinstance(value, Value) and _is_ours(type(value))):
+        if not can_be_saved(type(value)):
             raise InvalidInput(f"a {type(value).__name__} cannot be saved")
         fields = {name: self.encode(field) for name, field in value.__getstate__().items()}
         self.objects.append({"class": type(value).__name__, "fields": fields})
@@ -102,13 +82,8 @@ class _Reader:
         self._arrays: dict[str, Any] = {}
 
     def add_object(self, entry: dict[str, Any]) -> None:
-        cls = _class_named(entry["class"])
         state = {name: self._decode(field) for name, field in entry["fields"].items()}
-        value = cls.__new__(cls)
-        value.__setstate__(dict(state))
-        if stray := state.keys() ^ value.__getstate__().keys():
-            raise ValueError(f"its {cls.__name__} has the wrong fields: {', '.join(sorted(stray))}")
-        self.objects.append(value)
+        self.objects.append(restored(entry["class"], state))
 
     def _decode(self, item: Any) -> Any:
         match item:
@@ -129,13 +104,14 @@ class _Reader:
         return item
 
     def _array(self, name: str) -> Any:
+        """Memory follows the bytes that are there, whatever shape the header claims."""
         with self._archive.open(name) as member:
-            array = np.lib.format.read_array(member, allow_pickle=False)
-            # The checksum is tested only at the member's end.
-            if member.read(1) or array.dtype.kind not in _ARRAY_KINDS:
+            np.lib.format.read_magic(member)
+            shape, by_columns, dtype = np.lib.format.read_array_header_1_0(member)
+            if dtype.kind not in _ARRAY_KINDS or not dtype.isnative:
                 raise ValueError(f"{name} is not a plain array")
-        array.flags.writeable = False
-        return array
+            cells = np.frombuffer(member.read(), dtype)
+        return cells.reshape(shape, order="F" if by_columns else "C")
 
 
 def save(value: Value, path: str | os.PathLike[str]) -> None:
@@ -151,6 +127,7 @@ def save(value: Value, path: str | os.PathLike[str]) -> None:
         manifest = {
             "version": VERSION,
             "written_by": f"mixinfer {mixinfer.__version__}",
+            "checksum": _checksum(writer.objects, archive),
             "objects": writer.objects,
         }
         with archive.open(_MANIFEST, "w", force_zip64=True) as member:
@@ -162,9 +139,13 @@ def _restore(archive: zipfile.ZipFile) -> Value:
         raise ValueError(f"it holds no {_MANIFEST}")
     if sum(member.file_size for member in archive.filelist) > MAX_UNPACKED_BYTES:
         raise ValueError(f"it would unpack to more than {MAX_UNPACKED_BYTES >> 30} GiB")
+    if any(member.compress_type not in _COMPRESSIONS for member in archive.filelist):
+        raise ValueError("it is compressed in another way than deflate")
     manifest = json.loads(archive.read(_MANIFEST))
     if manifest["version"] > VERSION:
         raise _NewerFormat(manifest["version"])
+    if manifest["checksum"] != _checksum(manifest["objects"], archive):
+        raise ValueError("it was changed after it was saved")
     reader = _Reader(archive)
     for entry in manifest["objects"]:
         reader.add_object(entry)
@@ -187,6 +168,7 @@ def load(path: str | os.PathLike[str]) -> Any:
                 f"format {VERSION}: pip install --upgrade mixinfer"
             ) from None
         except Exception as error:  # Damage can surface as any error of zip, JSON or NumPy.
+            cause = f"it has no {error}" if isinstance(error, KeyError) else error
             raise InvalidInput(
-                f"{path} is damaged, or was not saved by mixinfer: {error}"
+                f"{path} is damaged, or was not saved by mixinfer: {cause}"
             ) from error
