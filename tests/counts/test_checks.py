@@ -102,9 +102,10 @@ def test_order_frequencies_zeros_and_threads_change_no_test(test):
 @pytest.mark.parametrize("truth", MODELS)
 def test_the_true_model_fits(truth):
     sizes = np.resize([10, 25, 400], 90)
-    test = fit_of(truth, truth.sample(90, sizes)).goodness_of_fit(replications=99)
-    assert test.p_value > 0.05
-    assert "no clear lack of fit" in test.summary()
+    fits = [fit_of(truth, truth.sample(90, sizes, seed=seed)) for seed in range(3)]
+    verdicts = [fit.goodness_of_fit(replications=39).verdict for fit in fits]
+    # One in twenty is rejected by chance; the level itself is among the statistical tests.
+    assert sum("no clear lack of fit" in verdict for verdict in verdicts) >= 2
 
 
 @pytest.mark.parametrize(
@@ -207,6 +208,10 @@ def test_a_zero_from_a_few_trials_is_no_clear_difference():
     assert found.inside[at] == 0
     assert found.low[at] < 0 < found.high[at]
     assert not found.clear[at]
+    # 12 of 12 is as sure as Wilson's interval says, however large the other clusters.
+    at = list(zip(found.component, found.category, strict=True)).index((1, "1"))
+    wilson = stats.binomtest(12, 12).proportion_ci(method="wilson").low
+    assert found.low[at] + found.outside[at] == pytest.approx(wilson, abs=0.02)
 
 
 def test_bad_arguments_are_named():

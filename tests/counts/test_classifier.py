@@ -36,7 +36,7 @@ def test_discriminants_are_log_prior_plus_log_probability():
         _ = rule.coefficients
 
 
-@pytest.mark.parametrize("model", [*mi.MODELS.keys() - {"binomial-mixture"}, None])
+@pytest.mark.parametrize("model", [*sorted(mi.MODELS.keys() - {"binomial-mixture"}), None])
 def test_an_unseen_category_rules_no_class_out(model):
     rows = [[20, 1, 0, 0], [18, 3, 0, 0], [15, 0, 0, 0], [1, 20, 2, 0], [0, 18, 1, 0]]
     rule = mi.classify(rows, [0, 0, 0, 1, 1], model=model)
@@ -45,6 +45,19 @@ def test_an_unseen_category_rules_no_class_out(model):
     # No class has seen the last category, so it says nothing.
     assert rule.predict_proba([3, 2, 0, 9]) == pytest.approx(rule.predict_proba([3, 2, 0, 0]))
     assert rule.predict_proba([0, 0, 0, 0]) == pytest.approx([0.6, 0.4])
+
+
+@pytest.mark.parametrize("ill", ["multinomial-mixture", "dirichlet-multinomial-mixture"])
+@pytest.mark.parametrize("well", ["multinomial-mixture", "dirichlet-multinomial", "random-clumped"])
+def test_probabilities_follow_the_discriminants_for_any_models(ill, well):
+    rule = mi.classify(ROWS, LABELS, model={"ill": ill, "well": well}, components=2)
+    expected = special.softmax(rule.discriminants(ROWS), axis=1)
+    for rows in ROWS, ROWS.astype(float), sparse.csr_array(ROWS):
+        assert rule.predict_proba(rows) == pytest.approx(expected, rel=1e-9)
+    with pytest.raises(mi.InvalidInput, match="row 1, column 2"):
+        rule.predict(np.array([[1, 2, 3], [1, 2, -3]]))
+    with pytest.raises(mi.InvalidInput, match="categories"):
+        rule.predict(ROWS[:, :2].copy())
 
 
 def test_each_class_may_have_its_own_model():

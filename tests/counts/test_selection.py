@@ -1,4 +1,3 @@
-import csv
 import json
 import pickle
 
@@ -7,7 +6,7 @@ import pytest
 from scipy import optimize, special, stats
 
 import mixinfer as mi
-from shared_data import data_file
+from shared_data import real_counts
 
 CRITERIA = ["bic", "aic", "icl", "laplace", "held-out", "bootstrap"]
 GROUPS = mi.MultinomialMixture([[0.7, 0.2, 0.1], [0.2, 0.7, 0.1], [0.1, 0.2, 0.7]], [0.5, 0.3, 0.2])
@@ -53,6 +52,24 @@ def test_no_model_named_finds_the_truth_and_stops_soon_after(truth, n, trials):
     own = [fit.model.n_components for fit in choice.fits if fit.model.kind == truth.kind]
     assert max(own) <= truth.n_components + 2
     assert len({shape(fit) for fit in choice.fits}) == len(choice.fits)
+
+
+def test_single_large_clusters_are_not_taken_for_groups():
+    counts = mi.DirichletMultinomial([0.1] * 10, 0.1).sample(30, 10**5)
+    choice = mi.select(None, counts, effort=0.1)
+    assert shape(choice.best) == ("dirichlet-multinomial", 1)
+    lowest = choice.scores.argmin()
+    assert choice.fits[lowest].model.weights.min() == pytest.approx(1 / 30, rel=1e-3)
+    assert choice.table()["note"][lowest] == "too few clusters"
+    pair = choice.fits.index(choice.best) + 1
+    tightness = 1 + (10**5 - 1) * choice.best.model.rho_squared
+    assert choice.surcharges[pair] == pytest.approx(9 * np.log(tightness))
+
+
+def test_a_true_outlier_keeps_its_component():
+    rows = [*mi.DirichletMultinomial([0.6, 0.3, 0.1], 0.1).sample(40, 5000), [500, 500, 4000]]
+    best = mi.select(None, rows, effort=0.1).best
+    assert np.bincount(best.predict()).tolist() == [40, 1]
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -158,8 +175,7 @@ def test_laplace_of_a_dirichlet_mixture_follows_the_paper():
 
 
 def test_twins_agree_with_dmn():
-    with data_file("twins.csv").open() as stream:
-        counts = np.array([row[1:] for row in list(csv.reader(stream))[1:]], dtype=int).T
+    counts = real_counts("twins")
     choice = mi.select(
         mi.DirichletMultinomialMixture, counts, components=range(1, 8), criterion="laplace"
     )

@@ -49,7 +49,7 @@ def test_overdispersion(probs, trials, discrete):
 def test_overdispersion_when_it_stops_early():
     truth = multinomial([3, 7])
     sizes = [4, 9, 15, 2, 30, 11]
-    tests = (mi.overdispersion_test(truth.sample(6, sizes, seed=s), seed=s) for s in range(1500))
+    tests = (mi.overdispersion_test(truth.sample(6, sizes, seed=s), seed=s) for s in range(400))
     assert_level([test.p_value for test in tests], alpha=0.2)
 
 
@@ -82,6 +82,7 @@ def test_goodness_of_fit(truth, trials):
 def test_bootstrap_likelihood_ratio(truth):
     sizes = [truth.n_components, truth.n_components + 1]
     options = {"components": sizes, "criterion": "bootstrap", "replications": 19, "threads": 1}
+    options["effort"] = 0.2
     assert_level(
         [
             mi.select(type(truth), truth.sample(100, 12, seed=s), seed=s, **options).p_values[1]

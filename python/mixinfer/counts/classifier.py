@@ -12,8 +12,8 @@ import numpy as np
 from mixinfer import _core
 from mixinfer._core import InvalidInput
 from mixinfer._execution import Running
-from mixinfer._values import Floats, Integers, Result, floats, seed_of, whole_number
-from mixinfer.counts.error_rate import ErrorRate
+from mixinfer._values import Floats, Integers, Result, Value, floats, seed_of, whole_number
+from mixinfer.counts.error_rate import ErrorRate, Label
 from mixinfer.counts.model import MODELS, Model
 from mixinfer.counts.selection import (
     ModelChoice,
@@ -28,6 +28,32 @@ from mixinfer.report import Summary, Table
 _ERROR_METHODS = ("cross-validation", "apparent", "model")
 
 
+@dataclass(frozen=True, eq=False)
+class Recipe(Value):
+    """The arguments of `classify`, with `models` and `components` spelt out for each class."""
+
+    models: tuple[tuple[str, ...], ...]
+    components: tuple[tuple[int, ...], ...]
+    criterion: str
+    seed: int
+    priors: Floats | None
+    pseudo_count: float
+
+    def _options(self) -> _core.ClassifierOptions:
+        choices = [
+            _core.SelectOptions(
+                kinds=[MODELS[name].kind for name in names],
+                components=sizes,
+                criterion=self.criterion,
+                seed=self.seed,
+            )
+            for names, sizes in zip(self.models, self.components, strict=True)
+        ]
+        return _core.ClassifierOptions(
+            models=choices, priors=self.priors, pseudo_count=self.pseudo_count
+        )
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Classifier(Result):
     """Bayes' rule with a model for each class. `models` and `priors` follow `classes`.
@@ -36,12 +62,12 @@ class Classifier(Result):
     Methods that take counts accept one row, a table or `Counts`; named columns are matched by name.
     """
 
-    classes: tuple[Any, ...]
+    classes: tuple[Label, ...]
     models: tuple[Model, ...]
     priors: Floats
     counts: Counts
     labels: Integers
-    recipe: dict[str, Any]
+    recipe: Recipe
 
     @cached_property
     def _handle(self) -> _core.Classifier:
@@ -97,7 +123,7 @@ class Classifier(Result):
                 found = _core.model_error(self._handle, counts, wanted, seed, execution)
                 phrase = "on samples drawn from the fitted models"
             else:
-                plan = _options(self.recipe), whole_number(folds, "folds"), seed
+                plan = self.recipe._options(), whole_number(folds, "folds"), seed
                 found = _core.cross_validated_error(counts, self.labels, *plan, execution)
                 phrase = "by cross-validation"
         return ErrorRate._wrap(found, phrase, self.classes, level)
@@ -174,6 +200,9 @@ def _encode(labels: Any, rows: int) -> tuple[tuple[Any, ...], Integers]:
     array = np.asarray(labels, dtype=None if hasattr(labels, "dtype") else object)
     if array.shape != (rows,):
         raise InvalidInput(f"labels must have one entry for each of {rows} rows; got {array.shape}")
+    if array.dtype.kind in "biuf" and np.isfinite(array).all():
+        numbers = np.unique(array)
+        return tuple(numbers.tolist()), np.searchsorted(numbers, array)
     values = array.astype(str).tolist() if array.dtype.kind in "MmS" else array.tolist()
     try:
         distinct = set(values)
@@ -181,6 +210,8 @@ def _encode(labels: Any, rows: int) -> tuple[tuple[Any, ...], Integers]:
             row = next(row for row, label in enumerate(values) if _is_missing(label))
             raise InvalidInput(f"labels[{row}] is missing")
         classes = sorted(c.item() if isinstance(c, np.generic) else c for c in distinct)
+        if not all(isinstance(name, Label) for name in classes):
+            raise TypeError
     except TypeError:
         raise InvalidInput("labels must be all numbers or all words") from None
     place = {name: c for c, name in enumerate(classes)}
@@ -210,21 +241,6 @@ def _given_priors(priors: Any, classes: tuple[Any, ...]) -> Floats | None:
     if given is not None and len(given) != len(classes):
         raise InvalidInput(f"priors has {len(given)} entries for {len(classes)} classes")
     return given
-
-
-def _options(recipe: dict[str, Any]) -> _core.ClassifierOptions:
-    models = [
-        _core.SelectOptions(
-            kinds=[MODELS[name].kind for name in names],
-            components=sizes,
-            criterion=recipe["criterion"],
-            seed=recipe["seed"],
-        )
-        for names, sizes in zip(recipe["models"], recipe["components"], strict=True)
-    ]
-    return _core.ClassifierOptions(
-        models=models, priors=recipe["priors"], pseudo_count=recipe["pseudo_count"]
-    )
 
 
 def classify(
@@ -261,16 +277,16 @@ def classify(
             c: None if mixed and p else shared for c, p in zip(classes, plain, strict=True)
         }
     sizes = _for_each(components, classes, "components")
-    recipe = {
-        "models": tuple(tuple(choice.name for choice in own) for own in wanted),
-        "components": tuple(tuple(component_counts(own)) for own in sizes),
-        "criterion": criterion,
-        "seed": seed_of(seed),
-        "priors": given,
-        "pseudo_count": pseudo_count,
-    }
+    recipe = Recipe(
+        models=tuple(tuple(choice.name for choice in own) for own in wanted),
+        components=tuple(tuple(component_counts(own)) for own in sizes),
+        criterion=criterion,
+        seed=seed_of(seed),
+        priors=given,
+        pseudo_count=float(floats(pseudo_count, "pseudo_count", 0)),
+    )
     with Running(threads) as execution:
-        rule = _core.train_classifier(table._handle, places, _options(recipe), execution)
+        rule = _core.train_classifier(table._handle, places, recipe._options(), execution)
     models = tuple(
         class_of(handle, own)._wrap(handle, table.categories)
         for handle, own in zip(rule.models(), wanted, strict=True)

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 from mixinfer import _core
 from mixinfer._values import Floats, Result, floats
 from mixinfer.report import Summary, Table
+
+Label: TypeAlias = str | bool | int | float
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -19,7 +21,7 @@ class ErrorRate(Result):
     """
 
     method: str
-    classes: tuple[Any, ...]
+    classes: tuple[Label, ...]
     confusion: Floats
     by_class: Floats
     rate: float
@@ -29,7 +31,7 @@ class ErrorRate(Result):
 
     @classmethod
     def _wrap(
-        cls, found: _core.ErrorRate, method: str, classes: tuple[Any, ...], level: float
+        cls, found: _core.ErrorRate, method: str, classes: tuple[Label, ...], level: float
     ) -> ErrorRate:
         level = float(floats(level, "level", 0))
         counts, rates = found.confusion.copy(), found.by_class.copy()

@@ -37,7 +37,10 @@ _CRITERIA = {
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Selection(Result):
-    """A comparison of models. `scores`, `p_values` and `identified` follow `fits`.
+    """A comparison of models. `scores`, `surcharges`, `p_values` and `identified` follow `fits`.
+
+    The choice goes by score plus surcharge. A surcharge falls on a component of three clusters or
+    fewer, and takes back what it gains by being tighter than the table as a whole.
 
     `beside` is the Dirichlet-multinomial, where only multinomial mixtures were asked for and the
     data have extra spread. It is shown in the table but is never `best`.
@@ -46,6 +49,7 @@ class Selection(Result):
     criterion: str
     fits: tuple[Fit, ...]
     scores: Floats
+    surcharges: Floats
     p_values: Floats
     identified: tuple[bool, ...]
     best_index: int
@@ -65,6 +69,8 @@ class Selection(Result):
         """A row for each fit."""
         fits, scores = list(self.fits), self.scores.tolist()
         notes = ["" if identified else "not identified" for identified in self.identified]
+        for place in self._passed_over():
+            notes[place] = "too few clusters"
         notes[self.best_index] = "best"
         if self.beside is not None:
             fits, scores = [*fits, self.beside], [*scores, self.beside_score]
@@ -83,6 +89,15 @@ class Selection(Result):
         formats = {"loglik": ".2f", self.score_name: ".2f", "difference": ".2f", "p-value": ".3g"}
         return Table({**columns, "note": notes}, formats=formats)
 
+    def _passed_over(self) -> list[int]:
+        """The places of the fits that lost only by their surcharge."""
+        lower = self.scores < self.scores[self.best_index]
+        return np.flatnonzero(lower & self._behind_by(0) & self.identified).tolist()
+
+    def _behind_by(self, margin: float) -> Any:
+        charged = self.scores + self.surcharges
+        return charged > charged[self.best_index] + margin
+
     def _notes(self) -> list[str]:
         notes = []
         model = self.best.model
@@ -91,6 +106,11 @@ class Selection(Result):
             notes.append(
                 f"The best mixture is the largest that was fitted, so one with more than "
                 f"{model.n_components} components may be better still."
+            )
+        if self._passed_over():
+            notes.append(
+                'A mixture marked "too few clusters" owes its score to a component of three '
+                "clusters or fewer, which cannot show its spread."
             )
         if self.beside_score is not None and self.beside_score < self.scores[self.best_index]:
             notes.append(
@@ -108,11 +128,8 @@ class Selection(Result):
             return []
         # A difference under 2 on the scale of BIC is, for Kass and Raftery, barely worth a mention.
         margin = 1 if self.criterion in ("laplace", "held-out") else 2
-        return [
-            describe(fit.model)
-            for fit, score, identified in zip(self.fits, self.scores, self.identified, strict=True)
-            if identified and fit is not self.best and score < self.scores[self.best_index] + margin
-        ]
+        close = np.flatnonzero(~self._behind_by(margin) & self.identified)
+        return [describe(self.fits[place].model) for place in close if place != self.best_index]
 
     def summary(self) -> Summary:
         """The comparison. `best.summary()` has the estimates."""
@@ -228,6 +245,7 @@ def select(
         options.criterion,
         tuple(map(wrap, candidates)),
         np.array([candidate.score for candidate in candidates]),
+        np.array([candidate.surcharge for candidate in candidates]),
         np.array([candidate.p_value for candidate in candidates]),
         tuple(candidate.identified for candidate in candidates),
         found.best,

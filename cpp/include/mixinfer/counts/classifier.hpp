@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "mixinfer/counts/selection.hpp"
@@ -13,15 +14,20 @@ class Classifier {
   /// `priors` need not sum to 1.
   Classifier(std::vector<Model> models, const VectorView& priors);
 
+  /// The number of classes, and the model and prior of each. The priors sum to 1.
   Index classes() const { return priors_.size(); }
   const std::vector<Model>& models() const { return models_; }
   const Vector& priors() const { return priors_; }
 
   /// log(prior * probability) of each row under each class.
   Matrix discriminants(const Counts& counts, const Execution& execution = {}) const;
+  Matrix discriminants(const IntMatrixView& counts, const Execution& execution = {}) const;
   /// The posterior probability of each class.
   Matrix probabilities(const Counts& counts, const Execution& execution = {}) const;
+  Matrix probabilities(const IntMatrixView& counts, const Execution& execution = {}) const;
+  /// The most probable class of each row.
   IntVector predict(const Counts& counts, const Execution& execution = {}) const;
+  IntVector predict(const IntMatrixView& counts, const Execution& execution = {}) const;
 
   /// Whether each class is a single multinomial.
   bool is_linear() const;
@@ -30,12 +36,20 @@ class Classifier {
   Matrix coefficients() const;
 
  private:
+  Counts informative(const Counts& counts, const Execution& execution) const;
+  bool knows_every_category() const;
+  Matrix by_class(Matrix memberships) const;
+
   std::vector<Model> models_;
   Vector priors_;
   /// For each category, whether some class can give it.
   std::vector<bool> known_;
+  /// All the classes as one mixture, where they can be: one pass over the rows then serves them
+  /// all.
+  std::optional<Model> joint_;
 };
 
+/// How `train_classifier` learns.
 struct ClassifierOptions {
   /// How to choose the model: one entry for all classes, or one for each. Without any, each class
   /// is a Dirichlet-multinomial.
@@ -55,6 +69,7 @@ Classifier train_classifier(const Counts& counts, const IntVectorView& labels,
 struct ErrorRate {
   /// The clusters of each true class (rows) that went to each class (columns).
   Matrix confusion;
+  /// The rate in each true class, and overall.
   Vector by_class = {};
   double rate = 0;
   double standard_error = 0;
@@ -69,6 +84,7 @@ struct ErrorRate {
 ErrorRate error_rate(const Classifier& rule, const Counts& counts, const IntVectorView& labels,
                      const Execution& execution = {});
 
+/// How the clusters are dealt to folds.
 struct CrossValidation {
   Index folds = 10;
   std::uint64_t seed = 0;

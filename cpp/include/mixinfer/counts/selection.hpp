@@ -49,10 +49,17 @@ struct Candidate {
   Fit fit;
   /// Lower is better. It is BIC for `Criterion::bootstrap`.
   double score = kNaN;
+  /// Added to a score that rests on BIC, where the Dirichlet-multinomial is compared too. A
+  /// component of three clusters or fewer cannot show its spread, so this takes back what it gains
+  /// by being tighter than the table as a whole.
+  double surcharge = 0;
   /// Of the bootstrap test against the next smaller mixture, where that ran.
   double p_value = kNaN;
   /// False once the fit is known not to be identified. The best fit has passed the full check.
   bool identified = true;
+
+  /// What the choice goes by.
+  double charged_score() const { return score + surcharge; }
 };
 
 struct Selection {

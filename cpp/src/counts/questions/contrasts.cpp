@@ -3,23 +3,13 @@
 #include <algorithm>
 #include <cmath>
 
+#include "counts/questions/component_sizes.hpp"
 #include "numeric/distributions.hpp"
 #include "numeric/parallel.hpp"
 #include "numeric/require.hpp"
 
 namespace mixinfer {
 namespace {
-
-/// For each component, the number of independent trials that its clusters are worth.
-Vector effective_trials(const Fit& fit) {
-  const Eigen::ArrayXd correlation = fit.model.rho().array().square();
-  Eigen::ArrayXd trials = Eigen::ArrayXd::Zero(correlation.size());
-  for (const SizeClass size : fit.counts.sizes()) {
-    const auto m = static_cast<double>(size.trials);
-    trials += size.clusters * m / (1 + (m - 1) * correlation);
-  }
-  return trials * fit.model.weights().array();
-}
 
 /// The weights of the components other than `component`, scaled to sum to 1.
 Vector shares_outside(const Model& model, Index component) {
@@ -77,7 +67,7 @@ std::vector<Contrast> contrasts(const Fit& fit, const Information& information,
   const double tests = distinct(model.components()) * distinct(fit.counts.used_categories());
   const double z_each = -normal_quantile((1 - options.level) / 2);
   const double z_all = -normal_quantile((1 - options.level) / 2 / tests);
-  const Vector trials = effective_trials(fit);
+  const Vector trials = ComponentSizes(fit, execution).effective_trials;
   parallel_for({std::ssize(result), "contrasts", 2e-8 * model.layout().size() * result.size()},
                execution, [&](Index i, const Execution& inner) {
                  Contrast& contrast = result[i];

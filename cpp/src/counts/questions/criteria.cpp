@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "counts/fitting/essentials.hpp"
+#include "counts/questions/component_sizes.hpp"
 #include "counts/questions/folds.hpp"
 #include "counts/questions/simulated_tail.hpp"
 #include "counts/resampling.hpp"
@@ -56,6 +57,27 @@ double score_of(const Fit& fit, const SelectOptions& options, const Execution& e
   }
 }
 
+// A cluster's log-probability rises by half a logarithm of its effective trials for each free
+// probability, so a component with no spread gains that much on any one cluster, wherever it lies.
+double surcharge_of(const Fit& fit, const Fit& whole, Criterion criterion,
+                    const Execution& execution) {
+  constexpr double kEnoughClusters = 3.5;
+  const bool rests_on_bic = criterion == Criterion::bic || criterion == Criterion::icl ||
+                            criterion == Criterion::bootstrap;
+  if (!rests_on_bic || fit.model.components() == 1 ||
+      fit.model.weights().minCoeff() * fit.counts.clusters() >= kEnoughClusters) {
+    return 0;
+  }
+  const ComponentSizes sizes(fit, execution);
+  const double usual = ComponentSizes(whole, execution).effective_trials[0] / fit.counts.clusters();
+  double sum = 0;
+  for (Index l = 0; l < fit.model.components(); ++l) {
+    if (sizes.clusters[l] == 0 || sizes.clusters[l] >= kEnoughClusters) continue;
+    sum += std::log(std::max(sizes.effective_trials[l] / sizes.clusters[l] / usual, 1.0));
+  }
+  return static_cast<double>(fit.counts.used_categories() - 1) * sum;
+}
+
 double scale_to_deviance(Criterion criterion) {
   return criterion == Criterion::laplace || criterion == Criterion::held_out ? 2 : 1;
 }
@@ -69,7 +91,8 @@ double bootstrap_p_value(const Fit& smaller, const Fit& larger, const SelectOpti
     return fit_afresh(larger.model, counts, options, inner).loglik -
            fit_afresh(smaller.model, counts, options, inner).loglik;
   };
-  const Resampler draw(smaller.model, smaller.counts.sizes(), execution);
+  const Essentials essentials(smaller.counts.table(), execution);
+  const Resampler draw(essentials.narrow(smaller.model), smaller.counts.sizes(), execution);
   // With this many, the test could no longer reject.
   const auto enough =
       static_cast<Index>(options.alpha * static_cast<double>(options.replications + 1)) + 1;

@@ -7,6 +7,10 @@ namespace mixinfer {
 /// `Candidate::score`.
 double score_of(const Fit& fit, const SelectOptions& options, const Execution& execution);
 
+/// `Candidate::surcharge`. `whole` is the fit of one Dirichlet-multinomial.
+double surcharge_of(const Fit& fit, const Fit& whole, Criterion criterion,
+                    const Execution& execution);
+
 /// What turns a score into the scale of BIC, which is minus twice a log-likelihood.
 double scale_to_deviance(Criterion criterion);
 

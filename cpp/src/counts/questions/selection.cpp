@@ -68,6 +68,10 @@ std::vector<Series> series_of(const SelectOptions& options, bool starts_at_one) 
   return all;
 }
 
+bool beats(const Candidate& a, const Candidate& b) {
+  return a.charged_score() < b.charged_score() - kTie;
+}
+
 bool passes_full_check(const Fit& fit, const Execution& execution) {
   try {
     return fit.identified(execution);
@@ -136,8 +140,21 @@ class Comparison {
     }
     made.identified = made.fit.model.weights().minCoeff() > 0;
     made.score = score_of(made.fit, options_, execution_);
+    if (const Fit* whole = single_dirichlet()) {
+      made.surcharge = surcharge_of(made.fit, *whole, options_.criterion, execution_);
+    }
     ++fitted_;
     return made;
+  }
+
+  const Fit* single_dirichlet() const {
+    for (const Series& series : all_) {
+      if (series.fits.empty()) continue;
+      const Fit& first = series.fits.front().fit;
+      if (first.model.name().starts_with("dirichlet") && first.model.components() == 1)
+        return &first;
+    }
+    return nullptr;
   }
 
   void extend(Series& series, Index components) {
@@ -162,8 +179,7 @@ class Comparison {
     Candidate* best = nullptr;
     for (Candidate& member : series.fits) {
       if (!member.identified || !is_supported(series, member)) continue;
-      if (best == nullptr || options_.criterion == Criterion::bootstrap ||
-          member.score < best->score - kTie) {
+      if (best == nullptr || options_.criterion == Criterion::bootstrap || beats(member, *best)) {
         best = &member;
       }
     }
@@ -174,7 +190,7 @@ class Comparison {
     Candidate* best = nullptr;
     for (Series& series : all_) {
       Candidate* own = best_of(series);
-      if (own != nullptr && (best == nullptr || own->score < best->score - kTie)) best = own;
+      if (own != nullptr && (best == nullptr || beats(*own, *best))) best = own;
     }
     return best;
   }
@@ -186,16 +202,15 @@ class Comparison {
     const Candidate& before = series.fits[size - 2];
     if (!last.identified || !is_supported(series, last)) return false;
 
-    const double scale = scale_to_deviance(options_.criterion);
     const Candidate* own_best = best_of(series);
     const auto added = static_cast<double>(last.fit.n_parameters() - before.fit.n_parameters());
-    const bool turned = own_best < &before ||
-                        scale * (last.score - own_best->score) > std::max(kClearDifference, added);
+    const double margin = std::max(kClearDifference, added) / scale_to_deviance(options_.criterion);
+    const double score = last.charged_score();
+    const bool turned = own_best < &before || score - own_best->charged_score() > margin;
     // Each component gains less than the one before, as a rule.
     const auto steps_left = static_cast<double>(most_components_tried(counts_) - size);
-    const double most_to_gain = steps_left * std::max(before.score - last.score, 0.0);
-    const bool outrun =
-        scale * (last.score - most_to_gain - leader()->score) > std::max(kClearDifference, added);
+    const double most_to_gain = steps_left * std::max(before.charged_score() - score, 0.0);
+    const bool outrun = score - most_to_gain - leader()->charged_score() > margin;
     return !turned && !outrun;
   }
 
