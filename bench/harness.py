@@ -44,6 +44,10 @@ class Row:
     def ratio(self) -> float | None:
         return None if self.peer_seconds is None else self.peer_seconds / self.seconds
 
+    @property
+    def misses_target(self) -> bool:
+        return self.ratio is not None and self.ratio < (self.target or 0)
+
 
 def best_time(job: Callable[[], object], budget: float = 0.5) -> float:
     """The least time of as many runs as fit the budget, in seconds; always one, at most 200."""

@@ -79,9 +79,10 @@ def compare(job: str, x: Any, components: int, peers: dict[str, float]) -> Itera
 
 
 def overlapping() -> Iterator[Row]:
-    x = simulated(10_000, 50, 50, 5, closeness=300)
     job = "fit, 10,000 × 50, m = 50, 5 overlapping components"
-    yield from compare(job, x, 5, {"mixtools": 50, "NumPy EM": 20})
+    yield from compare(job, simulated(10_000, 50, 50, 5, 300), 5, {"mixtools": 50, "NumPy EM": 20})
+    job = "the same, with components that overlap more"
+    yield from compare(job, simulated(10_000, 50, 50, 5, 600, seed=2), 5, {"NumPy EM": 20})
 
 
 def pollen() -> Iterator[Row]:

@@ -90,6 +90,8 @@ def test_the_default_never_returns_an_unconverged_fit():
 
 def test_criteria_and_predictions():
     fit = fit_mixture(X, components=2)
+    assert fit.trace[0] < fit.trace[-1] - 1
+    assert fit.trace[-1] == pytest.approx(fit.loglik)
     assert fit.n_parameters == 5
     assert fit.aic == pytest.approx(10 - 2 * fit.loglik)
     assert fit.bic == pytest.approx(5 * np.log(150) - 2 * fit.loglik)

@@ -10,7 +10,7 @@
 namespace mixinfer {
 namespace {
 
-constexpr Index kRowsPerCheckpoint = 1 << 14;
+constexpr Index kRowsPerChunk = 1 << 14;
 
 const auto& small_log_factorials() {
   static const auto small = [] {
@@ -44,7 +44,7 @@ std::vector<DistinctRow> find_distinct(const SparseRows& rows, std::vector<Index
   std::vector<DistinctRow> distinct;
   std::vector<Index> slots(std::bit_ceil(2 * rows.frequency.size() + 1), -1);
   for (Index i = 0; i < rows.rows(); ++i) {
-    if (i % kRowsPerCheckpoint == 0) execution.checkpoint();
+    if (i % kRowsPerChunk == 0) execution.checkpoint();
     const auto row = rows.row(i);
     const std::uint64_t hash = hash_of(row);
     for (std::size_t slot = hash;; ++slot) {
@@ -120,7 +120,7 @@ SparseRows distinct_rows(const SparseRows& rows, std::vector<Index>& places,
   result.reserve(distinct.size(), cells);
   places.resize(rows.rows());
   for (const DistinctRow& entry : distinct) {
-    if (result.rows() % kRowsPerCheckpoint == 0) execution.checkpoint();
+    if (result.rows() % kRowsPerChunk == 0) execution.checkpoint();
     places[entry.first] = result.rows();
     result.add_row(rows.row(entry.first), 0);
   }

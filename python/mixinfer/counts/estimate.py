@@ -21,7 +21,7 @@ AnyEstimate = TypeVar("AnyEstimate", bound="Estimate")
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Estimate(Result):
-    """The base of `Fit`. `trace` is the log-likelihood at each step of the last climb."""
+    """The base of `Fit`. `trace` is the log-likelihood at each step of the winning climb."""
 
     model: Model
     counts: Counts

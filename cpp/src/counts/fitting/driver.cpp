@@ -34,21 +34,22 @@ void check(const ModelKind& kind, const Counts& counts, const FitOptions& option
       "components times categories must be at most ", kMaxParameters);
 }
 
-Model model_at(const ModelKind& kind, const Layout& layout, Vector parameters) {
-  return {kind, layout.components(), layout.categories(), std::move(parameters)};
-}
-
 /// A named method starts a tenth of the way from the best maximum to the first guess: near enough
-/// to reach that maximum, and far enough for the method to do its own work.
-Model find_start(const ModelKind& kind, const Table& table, const Likelihood& likelihood,
-                 const FitOptions& options, const Execution& execution) {
-  const Layout layout(kind.fields(), options.components, table.columns);
-  Vector start = search_for_maximum(kind, {likelihood, layout, execution}, options);
+/// to reach that maximum, and far enough for the method to do its own work. The default goes on
+/// from the search, whose steps it keeps in `trace`.
+Model find_start(const ModelKind& kind, const Likelihood& likelihood, const FitOptions& options,
+                 const Execution& execution, std::vector<double>& trace) {
+  const Index categories = likelihood.table().columns;
+  const Layout layout(kind.fields(), options.components, categories);
+  Finalist best = search_for_maximum(kind, {likelihood, layout, execution}, options);
   if (options.method != FitMethod::automatic) {
-    const Layout single(kind.fields(), 1, table.columns);
-    start += 0.1 * (copies_of(layout, likelihood.first_guess(single, execution)) - start);
+    const Layout single(kind.fields(), 1, categories);
+    const Vector guess = copies_of(layout, likelihood.first_guess(single, execution));
+    best.parameters += 0.1 * (guess - best.parameters);
+  } else if (!best.trace.empty()) {
+    trace.assign(best.trace.begin(), best.trace.end() - 1);
   }
-  return model_at(kind, layout, std::move(start));
+  return {kind, options.components, categories, std::move(best.parameters)};
 }
 
 /// The estimate at `top`, with exact zeros on the boundary, and weight 0 for each component that
@@ -93,9 +94,9 @@ Fit fit(const ModelKind& kind, const Counts& counts, const FitOptions& options,
   check(kind, counts, options);
   const Essentials essentials(counts.table(), execution);
   const auto likelihood = kind.likelihood(essentials.table());
-  const Model start = options.start
-                          ? essentials.narrow(*options.start)
-                          : find_start(kind, essentials.table(), *likelihood, options, execution);
+  std::vector<double> trace;
+  const Model start = options.start ? essentials.narrow(*options.start)
+                                    : find_start(kind, *likelihood, options, execution, trace);
   const Surface surface{*likelihood, start.layout(), execution};
 
   Fit result{.model = start, .counts = counts, .method = options.method};
@@ -110,13 +111,14 @@ Fit fit(const ModelKind& kind, const Counts& counts, const FitOptions& options,
     require<NotConverged>(result.converged, "the fit did not converge in ",
                           climber.trace().size() - 1, " iterations; its scaled score is ",
                           climber.point().scaled_score());
-    result.trace = climber.trace();
+    trace.insert(trace.end(), climber.trace().begin(), climber.trace().end());
     finish(climber.point());
   } else {
     Point top;
-    result.converged = climb_classically(surface, start, options, top, result.trace);
+    result.converged = climb_classically(surface, start, options, top, trace);
     finish(top);
   }
+  result.trace = std::move(trace);
   return result;
 }
 

@@ -4,7 +4,6 @@
 #include <cmath>
 
 #include "counts/fitting/climber.hpp"
-#include "counts/fitting/tournament.hpp"
 
 namespace mixinfer {
 namespace {
@@ -27,12 +26,12 @@ bool has_outlying_group(const Surface& surface, const Vector& parameters, double
 
 // Many rows make each climb slow and the best maximum plain. So the search runs on growing samples
 // of the rows, and goes straight to the whole table once a sample has a clear leader.
-Vector search_for_maximum(const ModelKind& kind, const Surface& surface,
-                          const FitOptions& options) {
+Finalist search_for_maximum(const ModelKind& kind, const Surface& surface,
+                            const FitOptions& options) {
   const Layout& layout = surface.layout;
   const Layout single(kind.fields(), 1, layout.categories());
   Vector guess = surface.likelihood.first_guess(single, surface.execution);
-  if (layout.components() == 1) return guess;
+  if (layout.components() == 1) return {guess};
   if (layout.fields() > 1) {
     Climber climber;
     climber.climb({surface.likelihood, single, surface.execution}, guess, {.tolerance = 1e-3});
@@ -63,7 +62,7 @@ Vector search_for_maximum(const ModelKind& kind, const Surface& surface,
     if (has_outlying_group(surface, leader.parameters, share, heat.merger_loss() / share / 2)) {
       leader.hits = 0;
     } else if (!heat.leader_has_thin_cells()) {
-      return leader.parameters;
+      return {leader.parameters};
     }
     break;
   }
@@ -71,7 +70,7 @@ Vector search_for_maximum(const ModelKind& kind, const Surface& surface,
   Tournament whole(kind, surface, copies, {rng.bits(), options.effort});
   whole.enter(finalists);
   whole.play();
-  return whole.finalists().front().parameters;
+  return whole.finalists().front();
 }
 
 }  // namespace mixinfer

@@ -122,7 +122,7 @@ std::vector<Finalist> Tournament::finalists() const {
   std::vector<Finalist> result;
   for (const Summit& summit : elite_) {
     if (summit.loglik < elite_[0].loglik - rivalry_margin()) break;
-    result.push_back({summit.parameters, summit.hits});
+    result.push_back(summit);
   }
   return result;
 }
@@ -197,6 +197,7 @@ Tournament::Summit Tournament::climb(const Vector& start, double rival,
   summit.parameters = joined ? joined->parameters : climber.point().parameters;
   summit.loglik = joined ? joined->loglik : climber.point().loglik();
   summit.seconds = climber.seconds();
+  summit.trace = climber.trace();
   return summit;
 }
 

@@ -11,6 +11,8 @@ struct Finalist {
   Vector parameters;
   /// How many fresh starts ended here.
   double hits = 0;
+  /// The log-likelihood along the first climb that did.
+  std::vector<double> trace = {};
 };
 
 /// Looks for the highest maximum of one surface. Batches of climbs start afresh or next to one of
