@@ -68,3 +68,18 @@ def test_json_is_strict():
         "b": [0.5, None],
         "3": True,
     }
+
+
+def test_a_long_table_is_written_as_a_short_one_is(monkeypatch):
+    columns = {
+        "name": ["=1+1", 'say "a,b"', "two\nlines", "é"],
+        "count": np.array([1, -2, 3, 4]),
+        "share": np.array([0.1, np.nan, -1 / 3, 2.5e-300]),
+        "flag": np.array([True, False, True, True]),
+    }
+    for more in ({}, {"mixed": [1, "@x", None, 2.5]}):
+        table = Table(columns | more)
+        monkeypatch.setattr("mixinfer.report._ROWS_FOR_ARROW", 5)
+        short = list(csv.reader(io.StringIO(table.to_csv())))
+        monkeypatch.setattr("mixinfer.report._ROWS_FOR_ARROW", 0)
+        assert list(csv.reader(io.StringIO(table.to_csv()))) == short

@@ -13,6 +13,9 @@ import numpy as np
 
 _WIDTH = 96
 _DIGITS = 4
+_MOST_INDENTED = 200_000
+# Below this, importing PyArrow takes longer than it saves.
+_ROWS_FOR_ARROW = 20_000
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
@@ -37,6 +40,8 @@ def counted(amount: int, noun: str, plural: str = "") -> str:
 
 def _plain(value: Any) -> Any:
     if isinstance(value, np.ndarray | np.generic):
+        if value.dtype.kind in "biuf" and np.isfinite(value).all():
+            return value.tolist()
         value = value.tolist()
     if isinstance(value, Mapping):
         return {str(key): _plain(part) for key, part in value.items()}
@@ -49,7 +54,10 @@ def strict_json(value: Any) -> str:
     """JSON that any parser accepts: NaN and the infinities become null."""
     import json
 
-    return json.dumps(_plain(value), allow_nan=False, indent=2)
+    plain = _plain(value)
+    text = json.dumps(plain, allow_nan=False)
+    # Indenting is many times slower, and helps only with what a person might read.
+    return text if len(text) > _MOST_INDENTED else json.dumps(plain, indent=2)
 
 
 def _python_values(column: Any) -> list[Any]:
@@ -81,6 +89,27 @@ def _inert(cell: Any) -> Any:
     if isinstance(cell, str):
         return f"'{cell}" if cell.lstrip(" ").startswith(_FORMULA_STARTS) else cell
     return None if isinstance(cell, float) and math.isnan(cell) else cell
+
+
+def _arrow_csv(columns: Iterable[Any]) -> str | None:
+    """The rows of a long table, or None if a column holds mixed or unusual values."""
+    import pyarrow as pa
+    from pyarrow import csv
+
+    arrays = []
+    for column in columns:
+        is_numeric = isinstance(column, np.ndarray) and column.dtype.kind in "iuf"
+        cells = column if is_numeric else list(map(_inert, column))
+        try:
+            arrays.append(pa.array(cells, from_pandas=True))
+        except (pa.ArrowException, UnicodeError, OverflowError):
+            return None
+        if pa.types.is_boolean(arrays[-1].type):  # PyArrow would write them in lower case.
+            arrays[-1] = pa.array(map(str, cells))
+    sink = pa.BufferOutputStream()
+    table = pa.table(arrays, names=list(map(str, range(len(arrays)))))
+    csv.write_csv(table, sink, csv.WriteOptions(include_header=False))
+    return str(sink.getvalue(), "utf-8")
 
 
 def _escape(text: str) -> str:
@@ -129,7 +158,8 @@ class Table:
             return str(writer.writerow(map(_inert, row))).removesuffix("\r\n") + "\n"
 
         writer = csv.writer(SimpleNamespace(write=str))
-        return line(self.columns) + "".join(map(line, self.rows()))
+        body = _arrow_csv(self.columns.values()) if len(self) >= _ROWS_FOR_ARROW else None
+        return line(self.columns) + (body or "".join(map(line, self.rows())))
 
     def _text_rows(self) -> list[list[str]]:
         specs = [self.formats.get(name) for name in self.columns]

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 import mixinfer as mi
+from mixinfer._values import Floats
 from mixinfer.cli.outputs import Answer
 
 
-def membership_table(fit: mi.Fit, counts: mi.Counts | None = None) -> mi.Table:
-    """Of `counts`, or of the fit's own data. Rows without names are counted from 1."""
-    memberships = fit.predict_proba(counts)
-    labels = (fit.counts if counts is None else counts).labels
+def membership_table(memberships: Floats, labels: Sequence[str] | None) -> mi.Table:
+    """Rows without names are counted from 1."""
     return mi.Table(
         {
             "row": labels or np.arange(1, len(memberships) + 1),
@@ -27,7 +27,7 @@ def answer_for(result: Any) -> Answer:
     answer = Answer(result)
     fit = getattr(result, "best", result)
     if isinstance(fit, mi.Fit):
-        answer.tables["memberships"] = lambda: membership_table(fit)
+        answer.tables["memberships"] = lambda: membership_table(fit.memberships, fit.counts.labels)
     if hasattr(result, "table"):
         answer.tables["table"] = result.table
     elif isinstance(result, mi.MeanInference):

@@ -31,14 +31,15 @@ def run(args: argparse.Namespace) -> None:
     outputs.check_paths(args, ["output"])
     fit = choices.saved_fit(args.saved)
     counts = inputs.read_tables(args, known=fit.model.categories or ())[""]
-    table = membership_table(fit, counts)
+    memberships = fit.predict_proba(counts)
+    table = membership_table(memberships, counts.labels)
     if args.json:
         figures = {
             "source": counts.source,
             "loglik": fit.model.loglik(counts),
             "rows": table["row"],
             "components": table["component"],
-            "memberships": fit.predict_proba(counts),
+            "memberships": memberships,
         }
         print(strict_json(figures))
         return

@@ -102,22 +102,22 @@ class Counts(Value):
 
     def __getstate__(self) -> dict[str, Any]:
         values, columns, starts = self._handle.to_sparse()
+        frequencies = self.frequencies
         return {
             "width": self.shape[1],
-            "row_starts": starts,
-            "columns": columns.astype(np.uint32),
-            "values": values.astype(np.uint32),
-            "frequencies": self.frequencies,
+            "cells_in_row": _narrowed(np.diff(starts)),
+            "columns": _narrowed(columns),
+            "values": _narrowed(values),
+            "frequencies": None if (frequencies == 1).all() else frequencies,
             "categories": self.categories,
             "labels": self.labels,
             "source": self.source,
         }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        parts = (
-            state[name] for name in ("width", "row_starts", "columns", "values", "frequencies")
-        )
-        handle = _from_sparse(*parts)
+        starts = np.r_[0, np.cumsum(state["cells_in_row"], dtype=np.int64)]
+        cells = state["columns"], state["values"]
+        handle = _from_sparse(state["width"], starts, *cells, _frequencies(state["frequencies"]))
         self._adopt(handle, state["categories"], state["labels"], state["source"])
 
     @property
@@ -227,8 +227,13 @@ def _frequencies(frequencies: ArrayLike | None) -> Floats:
     return floats(frequencies, "frequencies")
 
 
-def _from_sparse(*parts: Any) -> _core.Counts:
-    width, starts, columns, values, frequencies = parts
+def _narrowed(counts: Any) -> Any:
+    return counts.astype(np.min_scalar_type(int(counts.max(initial=0))))
+
+
+def _from_sparse(
+    width: int, starts: Any, columns: Any, values: Any, frequencies: Floats
+) -> _core.Counts:
     with Running() as execution:
         return _core.Counts.from_sparse(width, starts, columns, values, frequencies, execution)
 

@@ -10,8 +10,6 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-import numpy as np
-
 from mixinfer._core import InvalidInput
 from mixinfer.io.cells import is_comment, looks_numeric
 from mixinfer.io.header import Header, Row, find_header, is_blank, sheet_of_rows, take_head
@@ -96,8 +94,7 @@ class _Text:
         if len(self._data) >= LARGE_BYTES and self._separator != " ":
             columns = self._arrow_columns(header, head, decimals)
             if columns is not None:
-                rows = np.arange(header.rows_above + 1, header.rows_above + 1 + len(columns[0]))
-                return header.sheet(self._name, columns, rows, decimals)
+                return header.sheet(self._name, columns, decimals)
         return sheet_of_rows(self._rows(), header, self._name, decimals)
 
     def _arrow_columns(self, header: Header, head: Sequence[Row], decimals: str) -> Any:

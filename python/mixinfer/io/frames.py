@@ -18,7 +18,7 @@ def read_frame(frame: Any) -> Sheet | Matrix:
     """Rows are numbered from 0, as `iloc` numbers them."""
     if 0 in frame.shape:
         raise InvalidInput(f"{_NAME} is empty")
-    rows = np.arange(len(frame))
+    rows = range(len(frame))
     if hasattr(type(frame), "get_columns"):
         return Sheet(
             _NAME,

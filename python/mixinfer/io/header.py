@@ -30,7 +30,7 @@ class Header:
     rows_above: int
     present: bool = True
 
-    def sheet(self, name: str, cells: Iterable[object], rows: object, decimals: str) -> Sheet:
+    def sheet(self, name: str, cells: Iterable[object], decimals: str) -> Sheet:
         columns = [
             Column(label or f"V{place}", column, decimals, named=bool(label))
             for place, (label, column) in enumerate(zip(self.names, cells, strict=True), 1)
@@ -39,6 +39,8 @@ class Header:
             note = "It has no header, so the columns are called V1, V2 and so on."
         else:
             note = f"The header is row {self.rows_above}." if self.rows_above > 1 else ""
+        first = self.rows_above + 1
+        rows = range(first, first + len(columns[0].cells))
         return Sheet(name, columns, rows, (note,) if note else (), self.present)
 
 
@@ -186,7 +188,7 @@ def sheet_of_rows(rows: Iterable[Row], header: Header, name: str, decimals: str)
             raise _too_many_cells(row, header.rows_above + count, width, name)
         cells.extend(row if len(row) == width else [*row, *[""] * width][:width])
     grid = np.array(cells, dtype=object).reshape(count, width)
-    return header.sheet(name, grid.T, np.arange(count) + header.rows_above + 1, decimals)
+    return header.sheet(name, grid.T, decimals)
 
 
 def _too_many_cells(row: Row, number: int, width: int, name: str) -> InvalidInput:

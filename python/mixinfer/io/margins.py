@@ -35,7 +35,8 @@ def without_margins(sheet: Sheet) -> Sheet:
 
 
 def _without_empty_rows(sheet: Sheet) -> Sheet:
-    if not sheet.from_file or any(column.cells.dtype.kind in "biu" for column in sheet.columns):
+    numeric = (column.cells for column in sheet.columns if not column.holds_strings)
+    if not sheet.from_file or any(not np.isnan(cells).any() for cells in numeric):
         return sheet
     empty = np.arange(len(sheet))
     for column in sorted(sheet.columns, key=lambda column: column.holds_strings):

@@ -102,7 +102,7 @@ def _read(source: Any, options: SampleOptions) -> tuple[Sample, dict[str, Any]]:
     remarks = [_remark(column, chosen, roles) for column in rest.columns[:20]]
     rest.keep_only([chosen])
 
-    values = sheet.numbers(chosen).astype(np.float64)
+    values = sheet.numbers(chosen).astype(np.float64, copy=False)
     if options.family is not None:
         _require_possible(sheet, chosen, values, options.family, "exposure" in roles)
     further = ", ".join(f"{role} from {column.name}" for role, column in roles.items())

@@ -124,10 +124,13 @@ class Sheet:
         def cut(column: Column) -> Column:
             return dataclasses.replace(column, cells=column.cells[rows])
 
+        numbers = self.row_numbers
+        if isinstance(numbers, range):
+            numbers = np.arange(numbers.start, numbers.stop)
         return dataclasses.replace(
             self,
             columns=[cut(column) for column in self.columns],
-            row_numbers=self.row_numbers[rows],
+            row_numbers=numbers[rows],
             notes=(*self.notes, *notes),
             index=self.index and cut(self.index),
         )
