@@ -165,7 +165,7 @@ def load(path: str | os.PathLike[str]) -> Any:
         except _NewerFormat as newer:
             raise InvalidInput(
                 f"{path} was saved in format {newer} by a newer mixinfer, and this one reads "
-                f"format {VERSION}: pip install --upgrade mixinfer"
+                f"format {VERSION}. Install the newer version to load it"
             ) from None
         except Exception as error:  # Damage can surface as any error of zip, JSON or NumPy.
             cause = f"it has no {error}" if isinstance(error, KeyError) else error
