@@ -46,7 +46,8 @@ void bind_tests(py::module_& module) {
       .def_readonly("statistic", &ChiSquaredTest::statistic)
       .def_readonly("degrees", &ChiSquaredTest::degrees)
       .def_readonly("p_value", &ChiSquaredTest::p_value)
-      .def_readonly("simulated", &ChiSquaredTest::simulated);
+      .def_readonly("simulated", &ChiSquaredTest::simulated)
+      .def_readonly("drawn", &ChiSquaredTest::drawn);
   module.def(
       "test_model",
       [](const Fit& fit, const Model& null, Statistic statistic, Index samples, std::uint64_t seed,
@@ -87,6 +88,7 @@ void bind_planning(py::module_& module) {
             return Planner(truth, tally_sizes(trials), execution);
           }),
           ReleaseGil())
+      .def("drawn", &Planner::drawn)
       .def("standard_errors", &Planner::standard_errors, ReleaseGil())
       .def("clusters_for", &Planner::clusters_for, ReleaseGil())
       .def("model_effect", py::overload_cast<const Model&>(&Planner::effect, py::const_))

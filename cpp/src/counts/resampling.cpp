@@ -15,9 +15,22 @@ constexpr double kOutcomesPerCluster = 16;
 constexpr double kMaxListedCells = 2e6;
 constexpr double kMaxDrawnCells = 5e8;
 constexpr double kMaxClusters = 1e15;
+constexpr double kPopulationCells = 4e6;
 
 double most_cells(std::int64_t trials, Index categories) {
   return static_cast<double>(std::clamp<std::int64_t>(trials, 1, categories));
+}
+
+Counts every_outcome(const Model& model, const ClusterSizes& sizes, const Execution& execution) {
+  SparseRows rows{.columns = model.categories()};
+  for (const SizeClass& size : sizes) {
+    const auto [outcomes, probabilities] = OutcomeList(model, size.trials, execution);
+    for (Index i = 0; i < outcomes.rows(); ++i) {
+      if (probabilities[i] < kEpsilon / kMaxListedCells) continue;
+      rows.add_row(outcomes.row(i), size.clusters * probabilities[i]);
+    }
+  }
+  return Counts(rows, execution);
 }
 
 }  // namespace
@@ -94,24 +107,36 @@ void Resampler::add_by_cluster(const Stratum& stratum, Rng& rng, SparseRows& row
   }
 }
 
-std::optional<Counts> expected_counts(const Model& model, const ClusterSizes& sizes,
-                                      const Execution& execution) {
+Population population_of(const Model& model, ClusterSizes sizes, double least_drawn,
+                         const Execution& execution) {
+  std::erase_if(sizes, [](const SizeClass& s) { return s.trials <= 0 || s.clusters <= 0; });
+  require(!sizes.empty(), "there must be at least one cluster that is not empty");
+  merge_equal_sizes(sizes);
+  double clusters = 0;
   double cells = 0;
+  double listed_cells = 0;
   for (const SizeClass& size : sizes) {
-    cells += most_cells(size.trials, model.categories()) *
-             outcome_count(size.trials, model.categories());
+    const double width = most_cells(size.trials, model.categories());
+    clusters += size.clusters;
+    cells += width * size.clusters;
+    listed_cells += width * outcome_count(size.trials, model.categories());
   }
-  if (cells > kMaxListedCells) return std::nullopt;
-  SparseRows rows{.columns = model.categories()};
-  for (const SizeClass& size : sizes) {
-    if (size.trials <= 0) continue;
-    const auto [outcomes, probabilities] = OutcomeList(model, size.trials, execution);
-    for (Index i = 0; i < outcomes.rows(); ++i) {
-      if (probabilities[i] < kEpsilon / cells) continue;
-      rows.add_row(outcomes.row(i), size.clusters * probabilities[i]);
-    }
+  if (listed_cells <= kMaxListedCells) return {every_outcome(model, sizes, execution)};
+
+  const double multiple = std::max(least_drawn / clusters, kPopulationCells / cells);
+  const auto drawn_of = [&](const SizeClass& size) { return std::ceil(multiple * size.clusters); };
+  ClusterSizes large = sizes;
+  double drawn = 0;
+  for (SizeClass& size : large) drawn += size.clusters = drawn_of(size);
+  Rng rng(0, ~std::uint64_t{0});
+  SparseRows rows = Resampler(model, large, execution).rows(rng, execution);
+  for (Index i = 0; i < rows.rows(); ++i) {
+    std::int64_t trials = 0;
+    for (const Cell cell : rows.row(i)) trials += cell.count;
+    const SizeClass& size = *std::ranges::lower_bound(sizes, trials, {}, &SizeClass::trials);
+    rows.frequency[i] *= size.clusters / drawn_of(size);
   }
-  return Counts(rows, execution);
+  return {Counts(rows, execution), drawn};
 }
 
 }  // namespace mixinfer

@@ -42,8 +42,17 @@ class Resampler {
   std::vector<Stratum> strata_;
 };
 
-/// Every outcome with its expected frequency, unless there are too many to list.
-std::optional<Counts> expected_counts(const Model& model, const ClusterSizes& sizes,
-                                      const Execution& execution = {});
+/// Counts that stand for a model itself.
+struct Population {
+  /// Every outcome at its expected frequency or, where they are too many to list, a large sample.
+  Counts counts;
+  /// How many clusters that sample has; 0 for the list.
+  double drawn = 0;
+};
+
+/// The frequencies of each size sum to its clusters in `sizes`, which need not be whole. A sample
+/// has at least `least_drawn` clusters, and is always the same.
+Population population_of(const Model& model, ClusterSizes sizes, double least_drawn,
+                         const Execution& execution = {});
 
 }  // namespace mixinfer

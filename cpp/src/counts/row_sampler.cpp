@@ -19,10 +19,10 @@ constexpr Index kCellsPerBlock = 1 << 17;
 // With fewer rows, most lanes of a batch would be empty.
 constexpr Index kLeastRowsForBatch = 8;
 // A binomial draw in a batch costs about as much as this many single trials.
-constexpr std::int64_t kTrialsPerBinomial = 10;
+constexpr std::int64_t kTrialsPerBatchedBinomial = 10;
 // Listing an outcome costs about what this many draws from the list save.
 constexpr double kRowsPerOutcome = 16;
-constexpr double kMaxListedCells = 1 << 17;
+constexpr double kMaxTabledCells = 1 << 17;
 constexpr Index kBlocksPerStream = 4;
 
 /// Draws a whole cluster at once, from the list of its outcomes.
@@ -51,7 +51,7 @@ bool is_worth_listing(const IntVectorView& trials, Index categories) {
   if (trials.size() == 0 || trials[0] == 0) return false;
   const double outcomes = outcome_count(trials[0], categories);
   return kRowsPerOutcome * outcomes <= static_cast<double>(trials.size()) &&
-         outcomes * static_cast<double>(categories) <= kMaxListedCells &&
+         outcomes * static_cast<double>(categories) <= kMaxTabledCells &&
          (trials.array() == trials[0]).all();
 }
 
@@ -102,7 +102,7 @@ void RowSampler::operator()(std::span<const std::int64_t> trials, Rng& rng,
   Index held = 0;
   for (const std::int64_t size : trials) {
     const Index component = is_single ? 0 : choose_component_(rng);
-    if (can_batch && size > kTrialsPerBinomial * (width - 1)) {
+    if (can_batch && size > kTrialsPerBatchedBinomial * (width - 1)) {
       if (held == 0) block.emplace(width);
       block->splits[held] = &splits_[component * width];
       block->counts[held] = counts;

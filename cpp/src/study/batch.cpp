@@ -11,7 +11,7 @@
 namespace mixinfer {
 namespace {
 
-constexpr double kMaxCells = 1e9;
+constexpr double kMaxBatchCells = 1e9;
 
 Batch blank_batch(const ModelKind& kind, Index sets, Index categories,
                   const BatchOptions& options) {
@@ -19,7 +19,7 @@ Batch blank_batch(const ModelKind& kind, Index sets, Index categories,
       options.fit.start ? options.fit.start->components() : options.fit.components;
   require_components(kind, components);
   const Index size = Layout(kind.fields(), components, categories).size();
-  require<LimitExceeded>(3.0 * sets * size <= kMaxCells, sets, " fits of ", size,
+  require<LimitExceeded>(3.0 * sets * size <= kMaxBatchCells, sets, " fits of ", size,
                          " parameters are too many to keep; fit them in parts");
   const Matrix missing = Matrix::Constant(sets, size, kNaN);
   return {IntVector::Zero(sets), Vector::Constant(sets, kNaN), missing, missing,

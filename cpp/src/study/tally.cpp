@@ -90,8 +90,9 @@ void Tally::add(const Replications& rows) {
   const MomentRows at(columns_);
   const Index before = replications();
   for (Index i = 0; i < rows.rows(); ++i) {
-    if (state_.outcomes(rows.outcomes[i], 0)++ == 0)
+    if (state_.outcomes(rows.outcomes[i], 0)++ == 0) {
       state_.outcomes(rows.outcomes[i], 1) = before + i;
+    }
     for (Index j = 0; j < parameters; ++j) {
       const double error = rows.estimates(i, j) - columns_.targets[j];
       add_value(state_.moments, j, rows.estimates(i, j));

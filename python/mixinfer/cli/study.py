@@ -22,6 +22,7 @@ EXAMPLES = """\
 mixinfer study --probs 0.33 0.67 --weights 0.6,0.4 --n 500 --trials 20
 mixinfer study --probs 0.6,0.3,0.1 0.1,0.3,0.6 --n 50,500 --trials 10,50 --plot coverage.png
 mixinfer study --probs 0.3 --rho 0.4 --n 40 --trials 12 --intervals --replications 500
+mixinfer study --probs 0.3 --rho 0.4 --n 20,40,80 --trials 12 --null 0.4,0.4
 mixinfer study --family exponential --means 2,20 --n 30 --table figures.csv"""
 
 _PASSED_ON = (
@@ -61,13 +62,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--method", type=choices.dashed, help="of fitting (default: auto)")
     add("--statistics", type=choices.words, metavar="A,B", help="such as wald,likelihood-ratio")
     add("--intervals", action="store_true", default=None, help="also study each one's interval")
+    add("--null", **lists, metavar="X", help="for power: a mean, or a value for each parameter")
     add("--level", type=choices.level, help="of intervals and regions (default: 0.95)")
     add("--support", type=float, nargs=2, metavar=("LOW", "HIGH"), help="as in mixinfer mean")
     add("--first", type=choices.amount, metavar="I", help="the number of the first replication")
     add("--summary-only", action="store_true", default=None, help="keep memory constant")
     add("--checkpoint", metavar="FILE", help="from which the same command resumes")
     choices.add_run_arguments(design)
-    outputs.add_arguments(parser, kinds="distribution or coverage", table="the figures")
+    outputs.add_arguments(parser, kinds="coverage or distribution", table="the figures")
 
 
 def _joined(lists: list[list[float]] | None) -> list[float] | None:
@@ -117,15 +119,16 @@ def _one_or_grid(sizes: list[int] | None) -> Any:
 
 def _like_a_saved_fit(args: argparse.Namespace, n: Any, trials: Any) -> tuple[Any, Any, Any]:
     fit = choices.saved_fit(args.saved)
-    counts = fit.counts
-    sizes = np.repeat(counts.trials, (counts.frequencies * (counts.trials > 0)).round().astype(int))
-    if trials is None and (sizes == sizes[0]).all():
-        trials = int(sizes[0])
+    sizes, places = np.unique(fit.counts.trials, return_inverse=True)
+    clusters = np.bincount(places, fit.counts.frequencies).round().tolist()
+    listed = {m: count for m, count in zip(sizes.tolist(), clusters, strict=True) if m and count}
+    if trials is None and len(listed) == 1:
+        (trials,) = listed
     if trials is not None:
-        return fit.model, n or len(sizes), trials
+        return fit.model, n or sum(listed.values()), trials
     if n is not None:
         raise mi.InvalidInput("the saved clusters differ in size, so --n needs --trials")
-    return fit.model, None, sizes
+    return fit.model, None, listed
 
 
 def _setting(args: argparse.Namespace) -> tuple[Any, Any, Any]:
@@ -152,5 +155,9 @@ def _setting(args: argparse.Namespace) -> tuple[Any, Any, Any]:
 def run(args: argparse.Namespace) -> None:
     outputs.check_paths(args)
     truth, n, trials = _setting(args)
-    result = mi.study(truth, n=n, trials=trials, model=args.fit, **given(args, *_PASSED_ON))
+    null: Any = _joined(args.null)
+    if null and len(null) == 1 and args.family is not None:
+        (null,) = null
+    options = given(args, *_PASSED_ON)
+    result = mi.study(truth, n=n, trials=trials, model=args.fit, null=null, **options)
     outputs.deliver({"": answer_for(result)}, args)

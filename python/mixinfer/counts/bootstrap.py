@@ -21,6 +21,11 @@ from mixinfer.report import Summary, Table
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
+_ON_BOUNDARY = (
+    "An estimate lies on the boundary, where a bootstrap understates its uncertainty; "
+    "the fit's own conf_int() does not."
+)
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Bootstrap(Result):
@@ -74,8 +79,9 @@ class Bootstrap(Result):
         return Table({**columns, "stderr": errors}, f"With {level * 100:g}% percentile intervals")
 
     def _notes(self) -> tuple[str, ...]:
-        note = f"{self.failures:,} of {len(self.draws):,} fits did not converge and are left out."
-        return (note,) if self.failures else ()
+        failed = f"{self.failures:,} of {len(self.draws):,} fits did not converge and are left out."
+        on_boundary = bool((self.model.parameters == 0).any())
+        return (failed,) * (self.failures > 0) + (_ON_BOUNDARY,) * on_boundary
 
     def summary(self) -> Summary:
         facts = {"Model": self.model.title, "Samples": f"{len(self.draws):,}"}

@@ -18,7 +18,7 @@ from mixinfer.counts.hypothesis import Test
 from mixinfer.counts.intervals import Intervals
 from mixinfer.counts.model import Model
 from mixinfer.counts.naming import comparable, theta_names
-from mixinfer.counts.planning import Plan, plan
+from mixinfer.counts.planning import Plan, expected_information, plan
 from mixinfer.counts.region import ConfidenceRegion
 from mixinfer.counts.table import Names
 from mixinfer.means._arguments import real
@@ -151,11 +151,13 @@ class Inference(Estimate):
                 self._handle, null._handle, statistic, samples, seed_of(seed), execution
             )
         method, notes = "χ²", []
+        if statistic == "score":
+            detail = f", with {expected_information(found.drawn)} at the null"
         if samples:
             method = f"a parametric bootstrap of {samples:,} samples"
             if failed := np.isnan(found.simulated).sum():
                 notes.append(f"{failed:,} samples gave no statistic, and count as more extreme.")
-        elif (null.parameters == 0).any():
+        elif statistic != "score" and (null.parameters == 0).any():
             notes.append(_ON_BOUNDARY)
         return Test(
             name,

@@ -26,13 +26,17 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Plan(Result):
-    """What `n` clusters give in large samples. `power` is None without a hypothesis."""
+    """What `n` clusters give in large samples. `power` is None without a hypothesis.
+
+    `information` says where the figures came from.
+    """
 
     model: Model
     n: int
     errors: Floats
     power: float | None
     alpha: float
+    information: str
 
     @property
     def stderr(self) -> SimpleNamespace:
@@ -49,15 +53,27 @@ class Plan(Result):
         facts = {"Model": self.model.title, "Clusters": f"{self.n:,}"}
         if self.power is not None:
             facts["Power"] = f"{self.power:.3f} at the {self.alpha * 100:g}% level"
-        return Summary("Sampling plan, from the exact information", facts, [self.table()])
+        return Summary("Sampling plan", {**facts, "Method": self.information}, [self.table()])
 
     def to_dict(self) -> dict[str, Any]:
-        figures = {"n": self.n, "power": self.power, "alpha": self.alpha}
+        figures = {
+            "n": self.n,
+            "power": self.power,
+            "alpha": self.alpha,
+            "information": self.information,
+        }
         return {**figures, "parameters": self.table().records()}
 
     def __repr__(self) -> str:
         power = "" if self.power is None else f", power {self.power:.3f}"
         return f"<Plan: {self.n:,} clusters{power}>"
+
+
+def expected_information(drawn: float) -> str:
+    """In words, given the number of clusters that were simulated to find it."""
+    if drawn:
+        return f"the information of {drawn:,.0f} simulated clusters"
+    return "the expected information"
 
 
 def _wanted_errors(stderr: Any, model: Model) -> Floats:
@@ -122,4 +138,5 @@ def plan(
             needs.append(effect.clusters_for(real(power, "power"), alpha))
         size = whole_number(max(needs), "the number of clusters")
         errors = planner.standard_errors(size, execution)
-    return Plan(model, size, errors, None if effect is None else effect.power(size, alpha), alpha)
+    reached = None if effect is None else effect.power(size, alpha)
+    return Plan(model, size, errors, reached, alpha, expected_information(planner.drawn()))

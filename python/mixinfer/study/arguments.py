@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -9,9 +10,9 @@ import numpy as np
 from mixinfer import _core
 from mixinfer._core import InvalidInput
 from mixinfer._execution import Running
-from mixinfer._values import whole_number
+from mixinfer._values import floats, whole_number
 from mixinfer.counts.model import MODELS, Model, cluster_sizes
-from mixinfer.counts.naming import comparable
+from mixinfer.counts.naming import comparable, theta_names
 from mixinfer.counts.table import Names
 from mixinfer.means._arguments import pair, real
 from mixinfer.means.families import Family
@@ -37,9 +38,21 @@ def gives_each_size(n: Any, trials: Any) -> bool:
     return is_axis(trials) and not is_axis(n) and (n is None or n == len(trials))
 
 
+def _listed_sizes(n: Any, clusters: Mapping[Any, Any]) -> Sizes:
+    if n is not None or not clusters:
+        raise InvalidInput("trials as a mapping gives the clusters of each size, and takes no n")
+    sizes = (
+        (whole_number(size, "trials"), whole_number(count, f"trials[{size}]", 1))
+        for size, count in clusters.items()
+    )
+    return tuple(sorted(sizes))
+
+
 def size_grid(n: Any, trials: Any) -> list[Sizes]:
     if trials is None:
         raise InvalidInput("a study of a count model needs trials, the size of a cluster")
+    if isinstance(trials, Mapping):
+        return [_listed_sizes(n, trials)]
     if gives_each_size(n, trials):
         sizes, clusters = np.unique(cluster_sizes(trials), return_counts=True)
         return [tuple(zip(sizes.tolist(), clusters.tolist(), strict=True))]
@@ -60,6 +73,15 @@ def model_class(model: Any) -> type[Model]:
 
 def _names(argument: Any) -> Names:
     return tuple(dict.fromkeys(map(str, argument if is_axis(argument) else [argument])))
+
+
+def _null_model(null: Any, target: Model) -> Model:
+    if not is_axis(null):
+        return comparable(null, target, "null")
+    if len(null) != len(target.theta):
+        names = ", ".join(theta_names(target)[:8]) + ", ..." * (len(target.theta) > 8)
+        raise InvalidInput(f"null must hold a value for each of {names}; got {len(null)}")
+    return target.with_theta(floats(null, "null"))
 
 
 def count_setting(
@@ -90,7 +112,7 @@ def count_setting(
         error,
         statistics=None if statistics is None else _names(statistics),
         intervals=("auto",) if intervals is True else _names(intervals or ()),
-        null=None if null is None else comparable(null, target, "null"),
+        null=None if null is None else _null_model(null, target),
         **analysis,
     )
 

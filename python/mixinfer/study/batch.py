@@ -22,7 +22,7 @@ from mixinfer.counts.naming import comparable, field_entries, parameter_names
 from mixinfer.counts.table import Counts, Names, as_counts
 from mixinfer.report import Summary, Table
 from mixinfer.study.arguments import model_class
-from mixinfer.study.result import OUTCOMES
+from mixinfer.study.rows import OUTCOMES
 
 _ROWS_SHOWN = 10
 _PARAMETERS_SHOWN = 6

@@ -10,15 +10,15 @@ import numpy as np
 
 from mixinfer import _core
 from mixinfer._core import InvalidInput
-from mixinfer._values import Floats, Integers, Result, whole_number
+from mixinfer._values import Floats, Integers, Result, seed_of, whole_number
 from mixinfer.counts.table import Names
 from mixinfer.means._arguments import real
 from mixinfer.report import Summary, Table
-from mixinfer.study.rows import Rows
+from mixinfer.study.rows import OUTCOMES, Rows
 from mixinfer.study.settings import MeanSetting, Setting
 from mixinfer.study.wording import figure_table, replication_table, study_figures, study_summary
 
-OUTCOMES = tuple(_core.outcome_names())
+MAX_REPLICATIONS = 10**15
 
 
 class Figures(NamedTuple):
@@ -50,6 +50,10 @@ class Study(Result):
     first: int
     tally: tuple[Floats, Integers, Integers]
     rows: Rows | None
+
+    def __post_init__(self) -> None:
+        seed_of(self.seed)
+        whole_number(self.first, "first", 0, MAX_REPLICATIONS)
 
     @cached_property
     def _columns(self) -> _core.Columns:
@@ -235,6 +239,15 @@ class Study(Result):
 
     def coverage_error(self, level: float | None = None) -> dict[str, float]:
         return self._named(self._coverage(level).error)
+
+    def coverage_curves(self) -> tuple[Floats, dict[str, Floats]]:
+        """The levels 0, 0.001, ..., 0.999, and each statistic's coverage at them."""
+        histograms = self.tally[1][: len(self.degrees)]
+        bins = histograms.shape[1]
+        rejected = histograms.cumsum(axis=1)[:, ::-1]
+        with np.errstate(invalid="ignore"):
+            shares = 1 - rejected / rejected[:, :1]
+        return np.arange(bins) / bins, dict(zip(self.degrees, shares, strict=True))
 
     def power(self, alpha: float | None = None) -> dict[str, float]:
         """How often each test rejects the null; without one, the truth, which gives its size."""

@@ -9,7 +9,10 @@ from typing import Any
 import numpy as np
 
 from mixinfer import _core
+from mixinfer._core import InvalidInput
 from mixinfer._values import Floats, Integers, Value
+
+OUTCOMES = tuple(_core.outcome_names())
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +26,17 @@ class Rows(Value):
     p_values: Floats
     low: Floats
     high: Floats
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        tables = self.estimates, self.statistics, self.low
+        if not (
+            self.outcomes.shape == self.logliks.shape == (len(self),)
+            and all(table.shape[:-1] == (len(self),) for table in tables)
+            and (self.statistics.shape, self.low.shape) == (self.p_values.shape, self.high.shape)
+            and 0 <= self.outcomes.min(initial=0) <= self.outcomes.max(initial=0) < len(OUTCOMES)
+        ):
+            raise InvalidInput("the records of the replications do not agree")
 
     @classmethod
     def of(cls, found: _core.Replications) -> Rows:

@@ -22,6 +22,7 @@ from mixinfer.study.arguments import (
 from mixinfer.study.checkpoint import Checkpoint
 from mixinfer.study.grid import StudyGrid
 from mixinfer.study.pieces import Job, pieces_from, pieces_here, require_room
+from mixinfer.study.result import MAX_REPLICATIONS
 
 if TYPE_CHECKING:
     import os
@@ -29,7 +30,6 @@ if TYPE_CHECKING:
     from mixinfer.study.settings import Setting
 
 MAX_SETTINGS = 10_000
-MAX_REPLICATIONS = 10**15
 
 
 def study(
@@ -63,7 +63,7 @@ def study(
         truth: A count model, or a population such as `Exponential().mixed([2, 20])`.
         n: The clusters or observations in each sample.
         trials: The size of every cluster. An array of length `n`, or one given without `n`, holds
-            the size of each.
+            the size of each. A mapping such as {10: 40, 25: 60} gives the clusters of each size.
         replications: The samples for each setting.
         model: The class or name of the count model to fit, or the family to assume; by default
             the truth's.
@@ -75,7 +75,7 @@ def study(
         intervals: True for the intervals of `conf_int()`, or the names of its methods. A study of
             a mean always has intervals.
         level: That of the intervals.
-        null: A model or a mean that each replication also tests, for `power`.
+        null: A model, its θ, or a mean that each replication also tests, for `power`.
         support: As in `infer_mean`.
         first: The number of the first replication.
         summary_only: Keeps no rows, so that memory stays constant.

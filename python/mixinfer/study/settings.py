@@ -10,7 +10,7 @@ import numpy as np
 
 from mixinfer import _core
 from mixinfer._execution import Running
-from mixinfer._values import Value
+from mixinfer._values import Floats, Value
 from mixinfer.counts.fit import Fit
 from mixinfer.counts.model import Model
 from mixinfer.counts.naming import theta_names
@@ -120,6 +120,10 @@ class CountSetting(Value):
         return notes
 
 
+def _listed(values: Floats) -> str:
+    return ", ".join(f"{value:.4g}" for value in values[:8]) + ", ..." * (len(values) > 8)
+
+
 @dataclass(frozen=True, eq=False)
 class MeanSetting(Value):
     """`family` is the one that the analysis assumes."""
@@ -152,8 +156,7 @@ class MeanSetting(Value):
         return infer_mean(values, self.family, support=self.support, level=self.level)
 
     def facts(self) -> dict[str, str]:
-        with np.printoptions(precision=4, threshold=12):
-            mixing = f"means {self.truth.means} with weights {self.truth.weights}"
+        mixing = f"means {_listed(self.truth.means)} with weights {_listed(self.truth.weights)}"
         support = "the default support" if self.support is None else f"the support {self.support}"
         facts = {
             "Truth": f"{self.truth.family.name}; {mixing}",

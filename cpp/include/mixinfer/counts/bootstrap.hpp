@@ -5,6 +5,7 @@
 
 namespace mixinfer {
 
+/// Sample i depends on the seed and i alone.
 struct BootstrapOptions {
   Index replications = 1000;
   std::uint64_t seed = 0;
@@ -15,10 +16,9 @@ struct BootstrapOptions {
 Matrix bootstrap(const Fit& fit, const BootstrapOptions& options = {},
                  const Execution& execution = {});
 
-// These summarise each column over the rows where it is not NaN.
-
+/// The standard deviation of each column, over the rows where it is not NaN.
 Vector column_deviations(const MatrixView& draws);
-/// A row (low, high) for each column.
+/// A row (low, high) for each column, likewise.
 Matrix percentile_intervals(const MatrixView& draws, double level = 0.95);
 
 }  // namespace mixinfer

@@ -16,7 +16,7 @@ enum class Statistic {
   wald_approximate,
   wald_observed,
   likelihood_ratio,
-  /// u' I^-1 u, for the score u and the information I at the given model.
+  /// u' I^-1 u, for the score u and the expected information I at the given model.
   score,
 };
 
@@ -25,6 +25,7 @@ constexpr auto names(Statistic) {
       {"wald", "wald-approximate", "wald-observed", "likelihood-ratio", "score"});
 }
 
+/// Which statistic to use, and where its p-value comes from.
 struct TestOptions {
   Statistic statistic = Statistic::likelihood_ratio;
   /// If positive, the p-value comes from this many samples of the null, each fitted from it.
@@ -32,12 +33,15 @@ struct TestOptions {
   std::uint64_t seed = 0;
 };
 
+/// A statistic and its p-value.
 struct ChiSquaredTest {
   double statistic = 0;
   Index degrees = 0;
   double p_value = 1;
   /// The statistic of each bootstrap sample. One that failed is NaN, and counts as more extreme.
   Vector simulated = {};
+  /// For a score test whose information is out of exact reach, the clusters simulated to find it.
+  double drawn = 0;
 };
 
 /// Tests that the data came from `null`, which has the kind and shape of the fitted model. The
@@ -52,6 +56,7 @@ struct Derived {
   Vector estimate;
   Matrix covariance;
 
+  /// One for each function.
   Vector standard_errors() const { return covariance.diagonal().cwiseMax(0).cwiseSqrt(); }
   /// Wald intervals: a row (low, high) for each function.
   Matrix intervals(double level = 0.95) const;

@@ -7,6 +7,7 @@
 
 namespace mixinfer {
 
+/// How the ends of an interval are found.
 enum class IntervalMethod {
   /// The profile likelihood. Where that would take more than about ten seconds of one core, the
   /// probabilities of the categories get Wilson's interval; and then, if need be, the rest.
@@ -25,6 +26,7 @@ constexpr auto names(IntervalMethod) {
   return std::to_array<std::string_view>({"auto", "profile", "wilson", "wald"});
 }
 
+/// The level holds for each parameter alone.
 struct IntervalOptions {
   double level = 0.95;
   IntervalMethod method = IntervalMethod::automatic;

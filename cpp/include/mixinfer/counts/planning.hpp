@@ -11,17 +11,23 @@ struct Effect {
   double size = 0;
   Index degrees = 0;
 
+  /// Of the test at the level `alpha`.
   double power(double clusters, double alpha = 0.05) const;
   /// The fewest clusters that give this power.
   double clusters_for(double power, double alpha = 0.05) const;
 };
 
+/// The precision and power of samples from a supposed truth.
+///
 ///     const Planner planner(truth, {{.trials = 20}});
 ///     const double n = planner.effect(null).clusters_for(0.8);
 class Planner {
  public:
   /// Clusters will have `sizes` in the proportions given.
   Planner(const Model& truth, ClusterSizes sizes, const Execution& execution = {});
+
+  /// Where the exact information is out of reach, the clusters simulated to find it; else 0.
+  double drawn() const { return drawn_; }
 
   /// As `mixinfer::standard_errors` gives them.
   Vector standard_errors(double clusters, const Execution& execution = {}) const;
@@ -36,6 +42,7 @@ class Planner {
                 const Execution& execution = {}) const;
 
  private:
+  double drawn_ = 0;
   /// Of one average cluster.
   Information information_;
 };

@@ -11,9 +11,11 @@ namespace mixinfer {
 /// `test_model` does not reject keep their level far better.
 class ConfidenceRegion {
  public:
+  /// Throws `NotIdentified` as `Fit::information` does.
   ConfidenceRegion(const Fit& fit, double level = 0.95, const InformationOptions& options = {},
                    const Execution& execution = {});
 
+  /// I, at the estimate.
   const Information& information() const { return information_; }
   /// The chi-squared quantile on `Fit::n_parameters()` degrees of freedom.
   double threshold() const { return threshold_; }
@@ -21,6 +23,7 @@ class ConfidenceRegion {
   /// d' I d. The components of a model are matched first; a theta is taken as it is.
   double statistic(const Model& model) const;
   double statistic(const VectorView& theta) const;
+  /// Whether `statistic` is at most `threshold`.
   bool contains(const Model& model) const { return statistic(model) <= threshold_; }
 
   /// In theta, less the parameters on the boundary.

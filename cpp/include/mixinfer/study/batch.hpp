@@ -8,6 +8,7 @@
 
 namespace mixinfer {
 
+/// What to do with each data set.
 struct BatchOptions {
   /// Where it has a start, the components of each fit are matched to those of the start.
   FitOptions fit = {};

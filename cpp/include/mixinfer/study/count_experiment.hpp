@@ -9,6 +9,7 @@
 
 namespace mixinfer {
 
+/// Where the fit of a replication begins.
 enum class Start {
   /// Each fit climbs from the target.
   truth,
@@ -18,6 +19,7 @@ enum class Start {
 
 constexpr auto names(Start) { return std::to_array<std::string_view>({"truth", "search"}); }
 
+/// What to simulate from a count model, and how to analyse it.
 struct CountDesign {
   Model truth;
   ClusterSizes sizes;
@@ -39,6 +41,7 @@ struct CountDesign {
 /// Draws counts, fits them, matches the components to the target's and tests. It estimates theta.
 class CountExperiment final : public Experiment {
  public:
+  /// Throws `NotIdentified` rather than start from a target that is not identified.
   explicit CountExperiment(CountDesign design, const Execution& execution = {});
 
   /// False where these cluster sizes cannot tell the target's parameters apart.
@@ -56,6 +59,7 @@ class CountExperiment final : public Experiment {
   std::shared_ptr<const Plan> plan_;
 };
 
+/// What `nearest_model` finds.
 struct NearestModel {
   Model model;
   /// Its error, in standard errors of one replication: 0 where every outcome could be weighed, and

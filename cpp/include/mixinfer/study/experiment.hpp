@@ -69,6 +69,7 @@ class Experiment {
  public:
   virtual ~Experiment() = default;
 
+  /// What each replication records.
   const Columns& columns() const { return columns_; }
 
   /// Fills one row of `out`. It fails by throwing, and what it has written by then stands.

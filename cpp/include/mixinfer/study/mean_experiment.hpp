@@ -7,6 +7,7 @@
 
 namespace mixinfer {
 
+/// What to simulate from a mixed population, and how to analyse it.
 struct MeanDesign {
   /// The population is this family mixed over `mixing`.
   Family family;

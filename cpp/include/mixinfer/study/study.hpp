@@ -12,6 +12,7 @@
 
 namespace mixinfer {
 
+/// Which replications to run, and what to keep of them.
 struct StudyOptions {
   Index replications = 1000;
   std::uint64_t seed = 0;
@@ -21,6 +22,7 @@ struct StudyOptions {
   bool summary_only = false;
 };
 
+/// What `study` finds.
 struct Study {
   Tally tally;
   /// Empty for a summary only.

@@ -30,30 +30,34 @@ class Tally {
     IntMatrix outcomes;
   };
 
+  /// An empty tally, and one that resumes from a `state()`.
   explicit Tally(Columns columns);
   Tally(Columns columns, State state);
 
+  /// Takes the rows in order.
   void add(const Replications& replications);
 
   const Columns& columns() const { return columns_; }
   const State& state() const { return state_; }
+  /// How many rows were added; how many ended so; and how many did not succeed.
   Index replications() const { return state_.outcomes.col(0).sum(); }
   Index occurrences(Outcome outcome) const {
     return state_.outcomes(static_cast<Index>(outcome), 0);
   }
   Index failures() const { return replications() - occurrences(Outcome::succeeded); }
 
-  // For each parameter.
-
+  /// For each parameter: its mean estimate, bias and root mean squared error.
   Figures mean() const;
   Figures bias() const;
   Figures rmse() const;
 
   // These follow `Columns::ends`.
 
+  /// How often an interval holds its target.
   Figures interval_coverage() const;
   /// How often an interval leaves out the null's value.
   Figures interval_power() const;
+  /// The mean width.
   Figures interval_width() const;
 
   // For each statistic. The argument must be a multiple of 1 / kBins.

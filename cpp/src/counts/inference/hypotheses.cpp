@@ -44,9 +44,7 @@ ChiSquaredTest test_model(const Fit& fit, const Model& null, const TestOptions& 
   require(!is_wald(options.statistic) || result.statistic < kInfinity,
           "the estimate is 0 or 1 where the null is not, and there a Wald statistic is infinite "
           "whatever the evidence; use the likelihood-ratio test");
-  require<NotIdentified>(!std::isnan(result.statistic),
-                         "the observed information at the null model is not positive definite, so "
-                         "it has no score test; use the likelihood-ratio test");
+  result.drawn = test.drawn();
   result.p_value = test.p_value(result.statistic);
   if (options.bootstrap == 0) return result;
 

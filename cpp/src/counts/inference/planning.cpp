@@ -40,12 +40,15 @@ double critical_value(double alpha, Index degrees) {
 /// Rounds up, but not for a rounding error.
 double whole_clusters(double clusters) { return std::max(1.0, std::ceil(clusters * (1 - 1e-12))); }
 
-Information average_information(const Model& truth, ClusterSizes sizes,
+Information average_information(const Model& truth, ClusterSizes sizes, double& drawn,
                                 const Execution& execution) {
   double clusters = 0;
   for (const SizeClass& size : sizes) clusters += size.clusters;
+  require(clusters > 0, "trials must hold the size of at least one cluster");
   for (SizeClass& size : sizes) size.clusters /= clusters;
-  return truth.information(sizes, {}, execution);
+  const ExpectedInformation found = expected_information(truth, sizes, execution);
+  drawn = found.drawn;
+  return found.information;
 }
 
 }  // namespace
@@ -70,7 +73,7 @@ double Effect::clusters_for(double power, double alpha) const {
 }
 
 Planner::Planner(const Model& truth, ClusterSizes sizes, const Execution& execution)
-    : information_(average_information(truth, std::move(sizes), execution)) {
+    : information_(average_information(truth, std::move(sizes), drawn_, execution)) {
   require<NotIdentified>(information_.identified(execution),
                          "no number of clusters of these sizes identifies the model; use larger "
                          "clusters or fewer components");

@@ -122,8 +122,9 @@ class RidgeWalk {
     const double newton =
         from.slope > 0 ? from.distance + (quantile_ - from.root) / from.slope : kInfinity;
     const double farthest = std::min(edge_, inside_.distance + kLongestStep);
-    if (outside == kInfinity)
+    if (outside == kInfinity) {
       return std::min(std::max(newton, from.distance + kShortestStep), farthest);
+    }
     const double margin = from.root < quantile_ ? 0.01 * (outside - inside_.distance) : 0;
     const bool bracketed = newton > inside_.distance && newton < outside - margin;
     return bracketed && outside < edge_ ? newton : (inside_.distance + outside) / 2;

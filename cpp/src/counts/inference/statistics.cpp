@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "counts/model_kind.hpp"
+#include "counts/resampling.hpp"
 #include "numeric/distributions.hpp"
 #include "numeric/require.hpp"
 
@@ -18,11 +19,15 @@ Index free_dimensions(const Model& model) {
   return (model.parameters().array() > 0).count() - std::ssize(model.layout().blocks());
 }
 
-Information usual_information(const Model& model, const Counts& counts,
-                              const Execution& execution) {
-  return model.kind().has_expected_information(model, counts.sizes())
-             ? model.information(counts.sizes(), {}, execution)
-             : model.observed_information(counts, execution);
+ExpectedInformation expected_information(const Model& model, const ClusterSizes& sizes,
+                                         const Execution& execution) {
+  try {
+    return {model.information(sizes, {}, execution)};
+  } catch (const InvalidInput&) {
+    if (model.kind().has_expected_information(model, sizes)) throw;
+  }
+  const Population population = population_of(model, sizes, 0, execution);
+  return {model.observed_information(population.counts, execution), population.drawn};
 }
 
 NullTest::NullTest(Statistic statistic, Model null, const ClusterSizes& sizes,
@@ -31,9 +36,9 @@ NullTest::NullTest(Statistic statistic, Model null, const ClusterSizes& sizes,
       null_(std::move(null)),
       theta_(null_.theta()),
       degrees_(statistic == Statistic::score ? free_dimensions(null_) : tested_dimensions(null_)) {
-  if (statistic != Statistic::score || !null_.kind().has_expected_information(null_, sizes)) return;
-  at_null_ = null_.information(sizes, {}, execution);
-  require<NotIdentified>(at_null_->identified(execution),
+  if (statistic != Statistic::score) return;
+  at_null_ = expected_information(null_, sizes, execution);
+  require<NotIdentified>(at_null_->information.identified(execution),
                          "the information at the null model is singular, so it has no score test; "
                          "use the likelihood-ratio test");
 }
@@ -53,21 +58,23 @@ double NullTest::operator()(const Fit& fit, const Execution& execution) const {
 double NullTest::wald(const Fit& fit, const Execution& execution) const {
   const Model& model = fit.model;
   if (model.weights().minCoeff() == 0) return kNaN;
-  const Information information =
-      statistic_ == Statistic::wald ? usual_information(model, fit.counts, execution)
-      : statistic_ == Statistic::wald_observed
-          ? model.observed_information(fit.counts, execution)
-          : model.information(fit.counts.sizes(), {InformationMethod::approximate}, execution);
-  return information.quadratic_form(model.theta() - theta_);
+  const ClusterSizes& sizes = fit.counts.sizes();
+  const auto form = [&](const Information& information) {
+    return information.quadratic_form(model.theta() - theta_);
+  };
+  if (statistic_ == Statistic::wald_approximate) {
+    return form(model.information(sizes, {InformationMethod::approximate}, execution));
+  }
+  if (statistic_ == Statistic::wald && model.kind().has_expected_information(model, sizes)) {
+    return form(model.information(sizes, {}, execution));
+  }
+  return form(model.observed_information(fit.counts, execution));
 }
 
 double NullTest::score(const Counts& counts, const Execution& execution) const {
   if (null_.parameters().minCoeff() == 0 && null_.loglik(counts, execution) == -kInfinity) {
     return kInfinity;
   }
-  const Information information =
-      at_null_ ? *at_null_ : null_.observed_information(counts, execution);
-  if (!information.identified(execution)) return kNaN;
   Evaluation at;
   null_.kind()
       .likelihood(counts.table())
@@ -76,7 +83,7 @@ double NullTest::score(const Counts& counts, const Execution& execution) const {
   for (const Block& block : null_.layout().blocks()) {
     block.of(at.gradient).array() -= block.of(at.gradient).dot(block.of(null_.parameters()));
   }
-  return at.gradient.dot(information.solve(at.gradient, execution));
+  return at.gradient.dot(at_null_->information.solve(at.gradient, execution));
 }
 
 }  // namespace mixinfer

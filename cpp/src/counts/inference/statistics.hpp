@@ -11,8 +11,15 @@ Index tested_dimensions(const Model& null);
 /// The directions in which the parameters that are not 0 can move.
 Index free_dimensions(const Model& model);
 
-/// The expected information where the model has one, else the observed one. It may be singular.
-Information usual_information(const Model& model, const Counts& counts, const Execution& execution);
+struct ExpectedInformation {
+  Information information;
+  /// How many clusters were simulated to find it; 0 where none were.
+  double drawn = 0;
+};
+
+/// For any model: where it has no route of its own, the observed information of its population.
+ExpectedInformation expected_information(const Model& model, const ClusterSizes& sizes,
+                                         const Execution& execution);
 
 /// One statistic against one model, set up for many fits to clusters of the same sizes.
 class NullTest {
@@ -21,6 +28,7 @@ class NullTest {
 
   const Model& null() const { return null_; }
   Index degrees() const { return degrees_; }
+  double drawn() const { return at_null_ ? at_null_->drawn : 0; }
   double p_value(double statistic) const;
 
   /// The components of `fit` must be matched to the null's. A Wald statistic is NaN where one of
@@ -35,8 +43,8 @@ class NullTest {
   Model null_;
   Vector theta_;
   Index degrees_;
-  /// For the score test, where the model has an expected information.
-  std::optional<Information> at_null_;
+  /// For the score test.
+  std::optional<ExpectedInformation> at_null_;
 };
 
 }  // namespace mixinfer
