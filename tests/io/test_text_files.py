@@ -195,3 +195,12 @@ def test_any_damage_is_read_or_refused(file):
         except mi.InvalidInput:
             refused += 1
     assert 0 < refused < 300
+
+
+@pytest.mark.parametrize("separator", ",;")
+@pytest.mark.parametrize("late", [65_535, 65_536, 2**32 - 1])
+def test_a_large_count_far_below_small_ones(file, either_parser, separator, late):
+    values = np.random.default_rng(0).poisson(200, (30, 3))
+    values[25, :2] = late
+    lines = [separator.join(map(str, row)) for row in ["abc", *values]]
+    assert mi.read_counts(file("\n".join(lines))).values.tolist() == values.tolist()

@@ -146,7 +146,8 @@ def _refuse(options: CountOptions, layout: str, *names: str) -> None:
 
 def _narrowest(columns: Sequence[Any]) -> Any:
     """The core takes 32-bit counts without a copy."""
-    return np.int32 if max(column.max() for column in columns) < 2**31 else np.int64
+    fits = all(np.can_cast(column.dtype, np.int32) or column.max() < 2**31 for column in columns)
+    return np.int32 if fits else np.int64
 
 
 def _side_by_side(columns: Sequence[Any]) -> Any:

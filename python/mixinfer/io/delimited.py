@@ -108,14 +108,15 @@ class _Text:
         def expected_type(cells: Iterable[str]) -> Any:
             distinct = set(cells)
             if all(map(_PLAIN_COUNT.fullmatch, distinct)):
-                return pa.uint32()
+                return pa.uint16() if max(map(len, distinct)) <= 3 else pa.uint32()
             plain = decimals[0] == "." and all(map(_PLAIN_NUMBER.fullmatch, distinct))
             return pa.float64() if plain else pa.string()
 
-        expected = [expected_type(cells) for cells in zip(*body, strict=True)]
-        wider = [pa.float64() if t == pa.uint32() and decimals[0] == "." else t for t in expected]
+        expected = tuple(expected_type(cells) for cells in zip(*body, strict=True))
+        widest = pa.float64() if decimals[0] == "." else pa.uint32()
+        wider = tuple(widest if pa.types.is_integer(t) else t for t in expected)
         # Text is the last resort: it keeps a bad cell, for the message that names it.
-        for types in (expected, wider, [pa.string()] * len(expected)):
+        for types in (expected, wider, (pa.string(),) * len(expected)):
             try:
                 table = self._arrow_table(header, head, types)
             except pa.ArrowInvalid as error:
