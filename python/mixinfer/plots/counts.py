@@ -75,9 +75,16 @@ def criterion(choice: Selection, *, ax: Any = None) -> Any:
     if choice.beside is not None:
         look = {"color": style.GREY, "linestyle": "--"}
         ax.axhline(choice.beside_score, label=choice.beside.model.title, **look)
-    if (unidentified := ~np.array(choice.identified)).any():
-        spots = sizes[unidentified], choice.scores[unidentified]
-        ax.plot(*spots, "x", color=style.BLACK, markersize=11, label="not identified")
+    identified = np.array(choice.identified)
+    passed_over = identified & (choice.scores < choice.scores[choice.best_index])
+    barred = {
+        "not identified": ("x", ~identified),
+        "too few clusters": ("+", passed_over & (choice.surcharges > 0)),
+    }
+    for label, (mark, which) in barred.items():
+        if which.any():
+            spots = sizes[which], choice.scores[which]
+            ax.plot(*spots, mark, color=style.BLACK, markersize=11, label=label)
     best = sizes[choice.best_index], choice.scores[choice.best_index]
     ax.plot(*best, "o", color=style.BLACK, fillstyle="none", markersize=14, label="best")
     style.whole_ticks(ax.xaxis)
