@@ -108,29 +108,4 @@ def sparse_mixture() -> Iterator[Row]:
     yield Row(job, seconds, target=None, note=f"peak memory {peak / 1e6:.0f} MB")
 
 
-def exact_information() -> Iterator[Row]:
-    rng = np.random.default_rng(0)
-    clumped = mi.RandomClumped(rng.dirichlet(np.full(50, 2.0)), 0.01)
-    dirichlet = mi.DirichletMultinomial(rng.dirichlet(np.ones(27_000)), 0.05)
-    jobs = {
-        "Random-clumped information, 50 categories, 1,000 trials": lambda: clumped.information(
-            1000
-        ),
-        "Random-clumped information, 50 categories, every size to 1,000": lambda: (
-            clumped.information(np.arange(1, 1001))
-        ),
-        "Dirichlet-multinomial information, 27,000 categories, 800 sizes to 8e8": lambda: (
-            dirichlet.information(np.arange(1, 801) * 10**6)
-        ),
-    }
-    for name, job in jobs.items():
-        yield Row(name, best_time(job), target=None)
-
-
-JOBS = [
-    mixtures_of_twins,
-    one_dirichlet_multinomial,
-    beta_binomial,
-    sparse_mixture,
-    exact_information,
-]
+JOBS = [mixtures_of_twins, one_dirichlet_multinomial, beta_binomial, sparse_mixture]

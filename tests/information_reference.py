@@ -74,7 +74,8 @@ def scaled_error(model, trials, a, b):
     """The largest finite |a − b| where the approximate information has a unit diagonal."""
     scale = np.sqrt(np.diag(model.information(trials, method="approximate").matrix))
     free = np.ix_(*[np.isfinite(scale) & (scale > 0)] * 2)
-    return np.max(np.abs(a[free] - b[free]) / np.outer(scale, scale)[free], initial=0)
+    scale = scale[free[1][0]]
+    return np.max(np.abs(a[free] - b[free]) / np.outer(scale, scale), initial=0)
 
 
 def stderr_error(a, b):

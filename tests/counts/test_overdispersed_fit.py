@@ -5,29 +5,13 @@ import pytest
 from scipy import optimize, sparse, special
 
 import mixinfer as mi
-from shared_data import data_file, reference_values
+from shared_data import real_counts, reference_values
 
 DM, RC, MIXTURE = mi.DirichletMultinomial, mi.RandomClumped, mi.DirichletMultinomialMixture
 METHODS = ["approximate-scoring", "exact-scoring", "one-step", "hybrid", "em"]
 TWO_GROUPS = MIXTURE([[0.6, 0.3, 0.05, 0.05], [0.1, 0.2, 0.3, 0.4]], [0.15, 0.3], [0.65, 0.35])
 # What the R package DirichletMultinomial reaches with 1 to 7 components.
 DMN_ON_TWINS = [-38783.658, -38093.346, -37754.667, -37424.843, -37246.308, -37076.201, -36956.254]
-
-
-def read(name):
-    return np.loadtxt(data_file(f"{name}.csv"), str, delimiter=",", skiprows=1)
-
-
-def real_counts(name):
-    cells = read(name.split(",")[0])
-    if name.startswith("housing"):
-        chosen = cells[:, 0] == "non-metropolitan" if "non-" in name else slice(None)
-        return mi.Counts(cells[chosen, 2:].astype(int))
-    if name == "saxony":
-        return mi.Counts(cells[:, :2].astype(int), frequencies=cells[:, 2].astype(int))
-    if name == "rat_litters":
-        return mi.Counts.from_successes(cells[:, 0].astype(int), cells[:, 1].astype(int))
-    return mi.Counts(cells[:, 1:].astype(int).T if name == "twins" else cells.astype(int))
 
 
 def fit_of(kind, counts, **options):

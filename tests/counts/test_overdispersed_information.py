@@ -93,7 +93,12 @@ def test_many_unequal_sizes_add_up(kind, rho):
     model = kind([0.35, 0.65], rho)
     sizes = np.random.default_rng(4).integers(1, 1500, 150)
     expected = sum(summed(model, size) for size in sizes)
-    assert distance(model.information(sizes).matrix, expected) < 1e-10
+    assert distance(model.information(sizes, tol=1e-10).matrix, expected) < 1e-10
+    scale = np.sqrt(np.diag(model.information(sizes, method="approximate").matrix))
+    for tol in (None, 1e-6, 1e-4):
+        information = model.information(sizes, tol=tol)
+        errors = (information.matrix - expected) / np.outer(scale, scale)
+        assert np.abs(errors).max() <= information.error + 1e-11 <= (tol or 1e-6)
 
 
 def test_clumped_information_of_a_huge_cluster():

@@ -61,7 +61,8 @@ class Information:
     @cached_property
     def matrix(self) -> Floats:
         """Infinite in a direction that moves a parameter off the boundary."""
-        matrix: Floats = self._handle.matrix()
+        with Running() as execution:
+            matrix: Floats = self._handle.matrix(execution)
         matrix.setflags(write=False)
         return matrix
 
@@ -82,7 +83,7 @@ class Information:
     def describe(self) -> str:
         """The route in a phrase, for summaries."""
         phrase = _PHRASES.get(self.method, f"{self.method} information")
-        if self.method in ("spectral", "monte-carlo") and _UNSEEN < self.relative_error < 1:
+        if self.error > 0 and _UNSEEN < self.relative_error < 1:
             return f"{phrase} (standard errors good to {100 * self.relative_error:.2g}%)"
         return phrase
 

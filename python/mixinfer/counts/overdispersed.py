@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 __all__ = ["DirichletMultinomial", "DirichletMultinomialMixture", "RandomClumped"]
 
+_CORRELATION = "rho_squared is the correlation of two trials in one cluster"
+
 
 class Overdispersed(Model):
     """A model in which ρ multiplies the covariance of m trials by 1 + (m − 1)ρ²."""
@@ -58,7 +60,12 @@ class Overdispersed(Model):
                 )
             elif rho == 1:
                 remarks.append(f"Every cluster{where} falls wholly into one category: rho is 1.")
-        return remarks
+        return [*remarks, self._meaning()]
+
+    def _meaning(self) -> str:
+        beta = " With two categories the Dirichlet-multinomial is the beta-binomial."
+        dirichlet = "and precision is the sum of the Dirichlet's parameters."
+        return f"{_CORRELATION}, {dirichlet}{beta * (self.n_categories == 2)}"
 
 
 class _OneComponent(Overdispersed):
@@ -109,6 +116,12 @@ class RandomClumped(_OneComponent):
 
     name = kind = "random-clumped"
     title = "Random-clumped multinomial"
+
+    def derived(self) -> dict[str, Any]:
+        return {"rho_squared": self.rho_squared}
+
+    def _meaning(self) -> str:
+        return f"{_CORRELATION}."
 
 
 class DirichletMultinomialMixture(Overdispersed):

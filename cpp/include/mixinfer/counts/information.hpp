@@ -21,9 +21,11 @@ inline constexpr double kMaxOutcomes = 1e10;
 /// Whatever needs the inverse throws `NotIdentified` where the matrix is singular.
 class Information {
  public:
+  /// For the routes; users get one from `Model::information` or `Fit::information`.
   Information(Model model, Curvature curvature, InformationMethod method, double error = 0,
               std::optional<double> relative_error = std::nullopt);
 
+  /// Where the matrix was taken.
   const Model& model() const;
   /// The route that ran; never `automatic`.
   InformationMethod method() const;
@@ -37,7 +39,7 @@ class Information {
 
   /// In theta, and infinite in any direction that moves a parameter off the boundary. Enumeration
   /// alone gives the one-sided limit there, which can be finite.
-  Matrix matrix() const;
+  Matrix matrix(const Execution& execution = {}) const;
   /// In theta, with a row of zeros for a parameter on the boundary.
   Matrix inverse(const Execution& execution = {}) const;
   /// In theta, less the parameters on the boundary.
@@ -47,6 +49,7 @@ class Information {
 
   // These follow `Model::parameters()`, and form no dense matrix where the information has none.
 
+  /// Whether the matrix can be told from a singular one.
   bool identified(const Execution& execution = {}) const;
   /// Of each parameter as it is stored, so of rho^2 for rho; 0 on the boundary.
   Vector variances(const Execution& execution = {}) const;

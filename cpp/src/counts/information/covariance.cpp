@@ -1,7 +1,9 @@
 #include "counts/information/covariance.hpp"
 
+#include <algorithm>
 #include <cmath>
 
+#include "counts/information/outer_sum.hpp"
 #include "counts/model_kind.hpp"
 #include "numeric/cholesky.hpp"
 #include "numeric/eigenvalues.hpp"
@@ -10,14 +12,24 @@
 namespace mixinfer {
 namespace {
 
-Matrix in_tangent_basis(const Tangent& tangent, const Curvature& curvature) {
-  const Matrix whole = curvature.to_dense();
+/// The parameters that are held at 0 may be most of them, and take no room here.
+Matrix in_tangent_basis(const Tangent& tangent, const Curvature& curvature,
+                        const Execution& execution) {
+  std::vector<Index> places(tangent.parameters, -1);
+  Index size = 0;
+  for (const Tangent::Direction& along : tangent.directions) places[along.index] = size++;
+  for (const Tangent::Group& group : tangent.groups) places[group.pivot] = size++;
+  const Matrix whole = dense_part(curvature, places, execution);
   Matrix reduced(tangent.size(), tangent.size());
-  Vector row(whole.cols());
+  Vector row(size);
   for (Index i = 0; i < reduced.rows(); ++i) {
-    const Tangent::Direction& along = tangent.directions[i];
-    row = along.step * whole.row(along.index) + along.pivot_step * whole.row(along.pivot);
-    reduced.row(i) = tangent.slopes(row);
+    if (i % 256 == 255) execution.checkpoint();
+    const Tangent::Direction& a = tangent.directions[i];
+    row = a.step * whole.row(i) + a.pivot_step * whole.row(places[a.pivot]);
+    for (Index j = 0; j < reduced.cols(); ++j) {
+      const Tangent::Direction& b = tangent.directions[j];
+      reduced(i, j) = b.step * row[j] + b.pivot_step * row[places[b.pivot]];
+    }
   }
   return reduced;
 }
@@ -25,7 +37,8 @@ Matrix in_tangent_basis(const Tangent& tangent, const Curvature& curvature) {
 class DenseCovariance final : public Covariance {
  public:
   DenseCovariance(Tangent basis, const Curvature& curvature, const Execution& execution)
-      : Covariance(std::move(basis)), factor_(in_tangent_basis(tangent(), curvature), execution) {}
+      : Covariance(std::move(basis)),
+        factor_(in_tangent_basis(tangent(), curvature, execution), execution) {}
 
   bool positive_definite() const override { return factor_.positive_definite(); }
   Vector solve(Vector slopes) const override { return factor_.solve(std::move(slopes)); }
@@ -42,7 +55,7 @@ class RefinedCovariance final : public Covariance {
   RefinedCovariance(Tangent basis, const Model& model, const Curvature& curvature,
                     const Execution& execution)
       : Covariance(std::move(basis)) {
-    const SymmetricEigen eigen = symmetric_eigen(in_tangent_basis(tangent(), curvature));
+    const SymmetricEigen eigen = symmetric_eigen(in_tangent_basis(tangent(), curvature, execution));
     const Vector values = eigen.values.cwiseMax(64 * kEpsilon);
     log_scale_ = values.array().log().sum();
     basis_ = values.cwiseSqrt().cwiseInverse().asDiagonal() * eigen.vectors.transpose();
@@ -68,11 +81,28 @@ class RefinedCovariance final : public Covariance {
 
 }  // namespace
 
-Matrix Curvature::to_dense() const {
-  Curvature sum{.dense = is_dense() ? dense : Matrix::Zero(diagonal.size(), diagonal.size())};
-  for (const Outer& outer : outers) sum.add_outer(outer.weight, outer.vector);
-  sum.dense.diagonal() += diagonal;
-  return std::move(sum.dense);
+Matrix dense_part(const Curvature& curvature, std::span<const Index> places,
+                  const Execution& execution) {
+  OuterSum sum(std::ranges::max(places) + 1);
+  SparseVector kept;
+  for (const Curvature::Outer& outer : curvature.outers) {
+    execution.checkpoint();
+    kept.clear();
+    for (const Entry& entry : outer.vector) {
+      if (places[entry.index] >= 0) kept.push_back({places[entry.index], entry.value});
+    }
+    std::ranges::sort(kept, {}, &Entry::index);
+    sum.add(outer.weight, kept);
+  }
+  Matrix part = std::move(sum.finish());
+  for (Index i = 0; i < std::ssize(places); ++i) {
+    if (places[i] < 0) continue;
+    part(places[i], places[i]) += curvature.diagonal[i];
+    for (Index j = 0; j < curvature.dense.cols(); ++j) {
+      if (places[j] >= 0) part(places[i], places[j]) += curvature.dense(i, j);
+    }
+  }
+  return part;
 }
 
 Tangent::Tangent(const Model& model, const Vector& diagonal) : parameters(diagonal.size()) {

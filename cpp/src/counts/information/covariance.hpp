@@ -9,6 +9,10 @@
 
 namespace mixinfer {
 
+/// The rows and columns of a curvature, each moved to its place, or left out where that is -1.
+Matrix dense_part(const Curvature& curvature, std::span<const Index> places,
+                  const Execution& execution);
+
 /// A basis of the directions in which the parameters may move. Each has a free parameter of its
 /// own, along which `Curvature::diagonal` is 1, and is balanced by its block's pivot. The pivot is
 /// the parameter that this moves least, which keeps the basis well conditioned.

@@ -3,6 +3,7 @@
 #include <array>
 #include <cmath>
 #include <mutex>
+#include <numeric>
 
 #include "counts/information/covariance.hpp"
 #include "counts/model_kind.hpp"
@@ -17,7 +18,8 @@ constexpr double kRoundingLevel = 1e-13;
 constexpr double kRefineBelow = 1e-8;
 constexpr double kRefinedLevel = 1e-18;
 constexpr Index kMaxRefined = 500;
-constexpr Index kMaxOuters = 10'000;
+/// Of the parameters that are free, or else of the outer products.
+constexpr Index kMaxFactored = 10'000;
 /// Past this many outer products, a whole inverse is quicker from a dense factor.
 constexpr Index kFewOuters = 32;
 
@@ -85,11 +87,10 @@ struct Information::State {
     Tangent tangent(model, curvature.diagonal);
     if (!tangent.informed || model.weights().minCoeff() == 0) return nullptr;
     const Index size = tangent.size();
-    const bool dense = curvature.is_dense() || (size <= kMaxDenseParameters && 2 * outers() > size);
-    require<LimitExceeded>(dense || outers() <= kMaxOuters, "an information matrix of ", size,
-                           " parameters and rank ", outers(), " is past the limits of ",
-                           kMaxDenseParameters, " and ", kMaxOuters,
-                           "; merge the rarest categories");
+    const bool dense = curvature.is_dense() || (size <= kMaxFactored && 2 * outers() > size);
+    require<LimitExceeded>(dense || outers() <= kMaxFactored, "an information matrix of ", size,
+                           " parameters and rank ", outers(), " is past the limit of ",
+                           kMaxFactored, " for the lesser; merge the rarest categories");
     auto result = (dense ? dense_covariance : structured_covariance)(std::move(tangent), curvature,
                                                                      execution);
     double least = dense || outers() > 0 ? result->least_eigenvalue() : 1;
@@ -128,7 +129,7 @@ double Information::relative_error(const Execution& execution) const {
   return identified(execution) ? state_->relative_error.value_or(0) : kInfinity;
 }
 
-Matrix Information::matrix() const {
+Matrix Information::matrix(const Execution& execution) const {
   const Layout& layout = model().layout();
   require_dense(layout);
   const Vector& values = model().parameters();
@@ -146,7 +147,9 @@ Matrix Information::matrix() const {
     }
   }
 
-  const Matrix whole = state_->curvature.to_dense();
+  std::vector<Index> places(layout.size());
+  std::iota(places.begin(), places.end(), 0);
+  const Matrix whole = dense_part(state_->curvature, places, execution);
   Matrix result(layout.theta_size(), layout.theta_size());
   Vector row(whole.cols());
   for (Index i = 0; i < result.rows(); ++i) {

@@ -15,7 +15,7 @@ constexpr double kSettled = 1e-6;
 /// A bound above this is no better than what Monte Carlo reaches.
 constexpr double kSamplingLevel = 1e-2;
 /// A tolerance that is missed by rounding alone counts as met while the error is below this.
-constexpr double kRoundingLevel = 1e-11;
+constexpr double kRouteRoundingLevel = 1e-11;
 
 /// An enumeration this short is quicker than planning anything else.
 constexpr double kInstantSeconds = 100e-6;
@@ -90,15 +90,24 @@ class Chooser {
     const std::optional<Model> cleaned = without_traces(model_, sizes_);
     const bool strict = options_.tolerance.value_or(1) < kLoosestTolerance;
     const double seconds = cleaned ? kBriefSeconds : strict ? kRequestedSeconds : kDefaultSeconds;
-    const std::optional<Information> sum = spectral_within(std::min(enumerating, seconds));
+    std::optional<Information> sum = spectral_within(std::min(enumerating, seconds));
     if (suffices(sum)) return *sum;
-    if (enumerating < (strict ? kRequestedSeconds : kPatientSeconds)) {
+    const double sampling = sampling_seconds(model_);
+    const double patience = std::clamp(sampling, kPatientSeconds, kRequestedSeconds);
+    if (enumerating < (strict ? kRequestedSeconds : patience)) {
       return enumerated_information(model_, sizes_, execution_);
     }
 
     if (cleaned) return Chooser(*cleaned, sizes_, options_, execution_).automatic();
 
-    const bool can_sample = sampling_seconds(model_) < kRequestedSeconds;
+    // With many parameters even the least sample is slow, so a slow or a rough sum is quicker.
+    if (!sum && !options_.tolerance && sampling > kPatientSeconds) {
+      std::optional<SpectralPlan> slow = plan(kLoosestTolerance, patience / 2);
+      if (!slow) slow = plan(kSamplingLevel / 2, patience / 2);
+      if (slow) sum = spectral_information(model_, sizes_, *slow, execution_);
+    }
+
+    const bool can_sample = sampling < kRequestedSeconds;
     const bool usable = sum && !options_.tolerance;
     if (usable && (!can_sample || sum->relative_error(execution_) < kSamplingLevel)) return *sum;
     require<LimitExceeded>(can_sample, "the expected information of ", model_.layout().theta_size(),
@@ -124,7 +133,7 @@ class Chooser {
   }
 
   bool acceptable(const Information& result) const {
-    return result.error() <= std::max(options_.tolerance.value_or(kInfinity), kRoundingLevel);
+    return result.error() <= std::max(options_.tolerance.value_or(kInfinity), kRouteRoundingLevel);
   }
 
   bool settled(const Information& result) const {
@@ -184,6 +193,10 @@ Information mixture_information(const Model& model, const ClusterSizes& sizes,
   if (method == InformationMethod::approximate) {
     return {model, {complete_information(model, sizes)}, method};
   }
+  // A fit drops the categories that never occur. If one is left, nothing bears on the weights.
+  if (model.categories() == 1) {
+    return {model, {Vector::Zero(model.layout().size())}, InformationMethod::exact};
+  }
   if (const auto faint = model.weights().array() > 0 && model.weights().array() < kLeastWeight;
       faint.any()) {
     Vector parameters = model.parameters();
@@ -200,7 +213,7 @@ Information mixture_information(const Model& model, const ClusterSizes& sizes,
   const Chooser chooser(model, sizes, options, execution);
   if (method == InformationMethod::spectral) return chooser.spectral();
   if (model.components() == 1) {
-    return {model, {complete_information(model, sizes)}, InformationMethod::exact};
+    return {model, {complete_information(model, sizes)}, InformationMethod::exact, 4 * kEpsilon};
   }
   // "exact" is the automatic choice too, so that one name serves every model.
   return chooser.automatic();

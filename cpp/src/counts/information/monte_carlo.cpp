@@ -21,11 +21,11 @@
 namespace mixinfer {
 namespace {
 
-constexpr Index kBlock = 128;
-constexpr double kDefaultSeconds = 1.2;
+constexpr Index kDrawsPerBlock = 128;
+constexpr double kDefaultSamplingSeconds = 1.2;
 constexpr double kMaxSeconds = 600;
 /// The relative error of the standard errors at which sampling stops early.
-constexpr double kSettled = 1e-4;
+constexpr double kSettledEstimate = 1e-4;
 constexpr double kSettledEntries = 2e-3;
 
 double seconds_per_draw(const Model& model) {
@@ -110,22 +110,24 @@ double relative_error(const std::vector<Estimate>& estimates) {
   return standard_error(squares.maxCoeff(), estimates);
 }
 
-/// matrix + sign * matrix middle^-1 matrix
-Matrix corrected(Matrix matrix, double sign, const Matrix& middle, const Execution& execution) {
-  const Cholesky factor(middle, execution);
+Matrix sampled_inverse(const Matrix& matrix, const Execution& execution) {
+  const Cholesky factor(matrix, execution);
   require<NotConverged>(factor.positive_definite(),
                         "Monte Carlo drew too few different clusters; give a smaller tol");
-  const Matrix inverse = sign * factor.inverse(execution);
-  Matrix change = Matrix::Zero(matrix.rows(), matrix.cols());
-  for (Index row = 0; row < matrix.rows(); row += kBlock) {
+  return factor.inverse(execution);
+}
+
+/// The sum of a' b(first, rows) over runs of the rows of a, where that is symmetric.
+template <class Rows>
+Matrix symmetric_product(const Matrix& a, const Rows& b, const Execution& execution) {
+  Matrix sum = Matrix::Zero(a.cols(), a.cols());
+  for (Index first = 0; first < a.rows(); first += kDrawsPerBlock) {
     execution.checkpoint();
-    const Index rows = std::min(kBlock, matrix.rows() - row);
-    add_lower_cross_product(matrix.middleRows(row, rows),
-                            product(inverse.middleRows(row, rows), matrix), change);
+    const Index rows = std::min(kDrawsPerBlock, a.rows() - first);
+    add_lower_cross_product(a.middleRows(first, rows), b(first, rows), sum);
   }
-  matrix += change;
-  mirror_lower(matrix);
-  return matrix;
+  mirror_lower(sum);
+  return sum;
 }
 
 class Sampler {
@@ -156,10 +158,11 @@ class Sampler {
     const auto run = [&](Index stream, const Execution& inner) {
       Rng& rng = generators_[stream];
       const double start = rng.uniform();
-      for (Index done = 0; done < each; done += kBlock) {
+      for (Index done = 0; done < each; done += kDrawsPerBlock) {
         inner.checkpoint();
         const double first = (static_cast<double>(done) + start) * spacing;
-        add(proposal_.draw(std::min(kBlock, each - done), first, spacing, rng), sums_[stream]);
+        add(proposal_.draw(std::min(kDrawsPerBlock, each - done), first, spacing, rng),
+            sums_[stream]);
       }
     };
     parallel_for({design_.streams, "Monte Carlo", draws * seconds_per_draw(model_)}, execution,
@@ -178,7 +181,7 @@ class Sampler {
       Curvature own = curvature(calibrated(std::move(sums), inner));
       if (batch == design_.batches) whole = own;
       const Information part(model_, std::move(own), InformationMethod::monte_carlo);
-      estimates[batch].matrix = part.matrix();
+      estimates[batch].matrix = part.matrix(inner);
       if (part.identified(inner)) estimates[batch].errors = part.variances(inner).cwiseSqrt();
     };
     parallel_for({design_.batches + 1, {}, design_.estimating_seconds()}, execution, run);
@@ -233,14 +236,22 @@ class Sampler {
     mirror_lower(observed);
     observed /= sums.draws;
     Matrix middle = observed + Matrix::Identity(design_.size, design_.size);
-    Matrix damped = corrected(std::move(observed), -1, middle, execution);
+    const auto rows_of_middle = [&](Index first, Index rows) {
+      return middle.middleRows(first, rows);
+    };
+    middle = sampled_inverse(middle, execution);
+    const Matrix damped = symmetric_product(observed, rows_of_middle, execution);
     middle = -damped;
     for (Index first = 0; first < design_.size; first += k) {
       mirror_lower(sums.complete.middleCols(first, k));
       middle.block(first, first, k, k) += sums.complete.middleCols(first, k) / sums.draws;
     }
     middle.diagonal() += (roots_.array() == 0).cast<double>().matrix();
-    return corrected(std::move(damped), 1, middle, execution);
+    middle = sampled_inverse(middle, execution);
+    const auto solved = [&](Index first, Index rows) {
+      return product(rows_of_middle(first, rows), damped);
+    };
+    return damped + symmetric_product(damped, solved, execution);
   }
 
   /// In root coordinates, where a weight's score is its component's v along sqrt(p). The matrix is
@@ -290,7 +301,8 @@ Information sampled_information(const Model& model, const ClusterSizes& sizes,
                          model.layout().theta_size(), " parameters is past the limit of ",
                          kMaxDenseParameters, "; use the observed information");
   const double least = Design(model).least_draws;
-  const double most = (options.tolerance ? kMaxSeconds : kDefaultSeconds) / seconds_per_draw(model);
+  const double most =
+      (options.tolerance ? kMaxSeconds : kDefaultSamplingSeconds) / seconds_per_draw(model);
   Sampler sampler(model, sizes, options.seed);
   // A pilot is worth its estimate only where it is a small part of the whole.
   double wanted = options.tolerance || most > 8 * least ? least : std::max(least, most);
@@ -301,7 +313,7 @@ Information sampled_information(const Model& model, const ClusterSizes& sizes,
     // A singular matrix has no standard errors to settle, so its entries decide.
     const double excess = options.tolerance ? result.error() / *options.tolerance
                           : result.identified(execution)
-                              ? result.relative_error(execution) / kSettled
+                              ? result.relative_error(execution) / kSettledEstimate
                               : result.error() / kSettledEntries;
     if (excess <= 1 || (!options.tolerance && drawn >= most)) return result;
     wanted = std::max(2.0, 1.5 * excess * excess) * drawn;

@@ -83,7 +83,12 @@ Matrix transform(const Category& category, const Matrix& waves, std::span<const 
 
 /// Part of the expectation of N N' / G, and the size of what each angle added to its diagonal.
 struct Part {
-  Matrix sum;
+  /// Two different categories have an entry of left' right.
+  Matrix left;
+  Matrix right;
+  /// The diagonal entries of the categories, and the row of rho.
+  Vector own;
+  Vector with_rho;
   Eigen::Array<double, 2, kAngles, Eigen::RowMajor> sizes;
 };
 
@@ -117,21 +122,19 @@ Part sum_over_nodes(std::span<const Category> categories, std::span<const Matrix
   for (Index j = 1; j < k; ++j) others.row(j) = others.row(j - 1) + ratios[kRho].row(j - 1);
   Nodes later = Nodes::Zero(nodes);
 
-  Part part{Matrix::Zero(k + 1, k + 1), decltype(Part::sizes)::Zero()};
-  const NodesByCategory left = (ratios[kP].rowwise() * paired).conjugate();
-  const auto as_reals = [&](const NodesByCategory& values) {
-    return Matrix::Map(reinterpret_cast<const double*>(values.data()), k, 2 * nodes);
+  const auto as_reals = [&](const NodesByCategory& values) -> Matrix {
+    return Matrix::Map(reinterpret_cast<const double*>(values.data()), k, 2 * nodes).transpose();
   };
-  add_product(as_reals(left), Matrix(as_reals(ratios[kP]).transpose()),
-              part.sum.topLeftCorner(k, k));
+  Part part{as_reals((ratios[kP].rowwise() * paired).conjugate()), as_reals(ratios[kP]), Vector(k),
+            Vector::Zero(k + 1), decltype(Part::sizes)::Zero()};
   for (Index j = k - 1; j >= 0; --j) {
     const Nodes with_others = paired * (others.row(j) + later);
     later += ratios[kRho].row(j);
     const Nodes in_p = whole * ratios[kPP].row(j);
     const Nodes in_rho = whole * ratios[kRhoRho].row(j) + with_others * ratios[kRho].row(j);
-    part.sum(j, j) = in_p.sum().real();
-    part.sum(k, k) += in_rho.sum().real();
-    part.sum(j, k) = part.sum(k, j) =
+    part.own[j] = in_p.sum().real();
+    part.with_rho[k] += in_rho.sum().real();
+    part.with_rho[j] =
         (whole * ratios[kPRho].row(j) + with_others * ratios[kP].row(j)).sum().real();
     for (Index i = 0; i < nodes; ++i) {
       part.sizes(0, i % kAngles) += std::abs(in_p[i].real()) + std::abs(in_p[i].imag());
@@ -139,6 +142,22 @@ Part sum_over_nodes(std::span<const Category> categories, std::span<const Matrix
     }
   }
   return part;
+}
+
+/// Adds to the part of `sum` below its diagonal, and spoils the rest.
+void add_pairs(std::span<const Part> parts, Matrix& sum, const Execution& execution) {
+  constexpr Index kPanel = 96;
+  const Index k = parts.front().own.size();
+  const Loop panels{.tasks = (k + kPanel - 1) / kPanel,
+                    .seconds = 1e-8 * static_cast<double>(k * k * std::ssize(parts))};
+  parallel_for(panels, execution, [&](Index panel, const Execution& /*inner*/) {
+    const Index first = panel * kPanel;
+    const Index rows = std::min(kPanel, k - first);
+    for (const Part& part : parts) {
+      add_cross_product(part.left.middleCols(first, rows), part.right.leftCols(first + rows),
+                        sum.block(first, 0, rows, first + rows));
+    }
+  });
 }
 
 /// The expectation of N N' / G. Angles are added until their terms have died away.
@@ -155,6 +174,7 @@ Matrix expected_products(const Cluster& cluster, std::span<const Category> categ
                   .seconds = 1e-4 * static_cast<double>(k)};
 
   Matrix sum = Matrix::Zero(k + 1, k + 1);
+  Vector own = Vector::Zero(k);
   Eigen::Array2d negligible;
   for (Index first = 0; static_cast<double>(first) * spacing < widest; first += kAngles) {
     Nodes weights(kAngles);
@@ -170,14 +190,18 @@ Matrix expected_products(const Cluster& cluster, std::span<const Category> categ
       parts[task] = sum_over_nodes(categories, all_waves, taus.subspan(task * kTaus, count),
                                    cluster.step, weights, inner);
     });
+    add_pairs(parts, sum, execution);
     decltype(Part::sizes) sizes = decltype(Part::sizes)::Zero();
     for (const Part& part : parts) {
-      sum += part.sum;
+      own += part.own;
+      sum.row(k) += part.with_rho;
       sizes += part.sizes;
     }
     if (first == 0) negligible = sizes.col(0) * std::exp(-cluster.digits);
     if ((sizes.rightCols(2).rowwise().sum() <= negligible).all()) break;
   }
+  sum.diagonal().head(k) = own;
+  mirror_lower(sum);
   return sum;
 }
 

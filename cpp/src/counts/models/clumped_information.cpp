@@ -2,6 +2,7 @@
 // take the limit, with a bound on its error; the others are integrated, a few sizes standing for
 // many.
 #include <algorithm>
+#include <array>
 #include <numbers>
 
 #include "counts/models/clumped.hpp"
@@ -12,18 +13,18 @@ namespace {
 
 using Sizes = std::span<const SizeClass>;
 
-constexpr double kDefaultTolerance = 1e-10;
+/// The default is the first tolerance that is met within its time, or else the last. There a fit
+/// uses the observed information.
+struct Aim {
+  double tolerance;
+  double seconds;
+};
+constexpr std::array kAims{Aim{1e-10, 0.3}, Aim{1e-6, 1}, Aim{1e-4, 2}};
 /// Each integral gets this share of the tolerance, since interpolation magnifies its error.
-constexpr double kIntegralShare = 0.01;
-constexpr Index kMostIntegrated = 1000;
-/// A fit whose exact information would take longer uses the observed one.
-constexpr double kPatienceSeconds = 2;
+constexpr double kIntegralShare = 0.05;
 
-/// Sizes within this ratio may share one polynomial in log m, through this many of them. Among the
-/// smallest sizes, the information is not smooth enough.
+/// Sizes within this ratio may share one polynomial in log m.
 constexpr double kWidestRatio = 4;
-constexpr Index kNodes = 17;
-constexpr std::int64_t kLeastSmoothSize = 32;
 
 double trials_of(const SizeClass& size) { return static_cast<double>(size.trials); }
 
@@ -80,8 +81,10 @@ class Confusion {
 
 /// The categories that can occur, and the sizes by the route that they take.
 struct Plan {
-  Plan(const Model& model, Sizes sizes, double tolerance)
-      : dispersion(model.layout(), floored(model.parameters())) {
+  Plan(const Model& model, Sizes sizes, double aim)
+      : tolerance(aim),
+        nodes(std::lround(4 - 1.3 * std::log10(aim))),
+        dispersion(model.layout(), floored(model.parameters())) {
     for (Index j = 0; j < model.categories(); ++j) {
       if (model.probs()(0, j) > 0) possible.push_back(j);
     }
@@ -91,7 +94,7 @@ struct Plan {
     if (possible.size() == 1) return;
     const Confusion confusion(probs, dispersion);
     const auto first_large = std::ranges::partition_point(large, [&](const SizeClass& size) {
-      return confusion.bound(trials_of(size)) > kIntegralShare * tolerance;
+      return confusion.bound(trials_of(size)) > tolerance / 2;
     });
     integrated = {large.begin(), first_large};
     large = large.subspan(integrated.size());
@@ -102,18 +105,22 @@ struct Plan {
     if (integrated.empty()) return 0;
     const auto k = static_cast<double>(probs.size());
     const double span = trials_of(integrated.back()) / trials_of(integrated.front());
-    const double runs =
-        std::min(static_cast<double>(integrated.size()), kNodes * (2 + std::log(span)));
+    const double runs = std::min(static_cast<double>(integrated.size()),
+                                 static_cast<double>(nodes) * (2 + std::log(span)));
     double sum = 0;
     for (const SizeClass& size : integrated) {
       // The clearer the leader, the more counts and angles the integrals need.
       const double clarity = dispersion.rho() * std::sqrt(trials_of(size) * k);
       const double sharpness = std::min(clarity, std::sqrt(trials_of(size)) / 8);
-      sum += k * (1.5e-4 * (1 + 2 * sharpness) + 3e-7 * k) * (1 + 4 * sharpness / k);
+      sum += k * (1.5e-4 * (1 + 2 * sharpness) + 1.5e-7 * k) * (1 + 4 * sharpness / k);
     }
-    return runs * sum / static_cast<double>(integrated.size());
+    const double digits = (8 - std::log(tolerance)) / 31;
+    return digits * digits * digits * runs * sum / static_cast<double>(integrated.size());
   }
 
+  double tolerance;
+  /// Of each polynomial. Below twice this size, the information is not smooth enough for one.
+  Index nodes;
   Dispersion dispersion;
   std::vector<Index> possible;
   Vector probs;
@@ -123,6 +130,14 @@ struct Plan {
   Sizes large;
   double error = 0;
 };
+
+Plan default_plan(const Model& model, Sizes sizes) {
+  for (const Aim& aim : std::span(kAims).first(kAims.size() - 1)) {
+    Plan plan(model, sizes, aim.tolerance);
+    if (plan.seconds() <= aim.seconds) return plan;
+  }
+  return {model, sizes, kAims.back().tolerance};
+}
 
 /// The weight of each node in the sum over `sizes` of a function that is m times a polynomial in
 /// log m.
@@ -144,11 +159,12 @@ Vector interpolation_weights(const std::vector<double>& nodes, Sizes sizes) {
 }
 
 /// Whole sizes near Chebyshev's points in log m.
-std::vector<double> interpolation_nodes(double low, double high) {
+std::vector<double> interpolation_nodes(double low, double high, Index count) {
   std::vector<double> nodes;
-  for (Index i = 0; i < kNodes; ++i) {
+  for (Index i = 0; i < count; ++i) {
     const double share =
-        (1 - std::cos(std::numbers::pi * static_cast<double>(i) / (kNodes - 1))) / 2;
+        (1 - std::cos(std::numbers::pi * static_cast<double>(i) / static_cast<double>(count - 1))) /
+        2;
     const double m = std::round(low * std::pow(high / low, share));
     if (nodes.empty() || m > nodes.back()) nodes.push_back(m);
   }
@@ -157,15 +173,14 @@ std::vector<double> interpolation_nodes(double low, double high) {
 
 class Integrator {
  public:
-  Integrator(const Plan& plan, double tolerance, const Execution& execution)
+  Integrator(const Plan& plan, const Execution& execution)
       : sum(Matrix::Zero(plan.probs.size() + 1, plan.probs.size() + 1)),
         plan_(plan),
-        tolerance_(tolerance),
         execution_(execution),
         loss_(1 / std::min(1.0, Limit(plan.probs, plan.dispersion, {{{1, 1}}}).rho.own)) {}
 
   void add(Sizes sizes) {
-    if (std::ssize(sizes) <= kNodes + 4) {
+    if (std::ssize(sizes) <= plan_.nodes + 4) {
       for (const SizeClass& size : sizes) {
         sum += size.clusters * of_one_cluster(trials_of(size));
         error = std::max(error, integral_error(trials_of(size)));
@@ -175,7 +190,9 @@ class Integrator {
     }
     const double low = trials_of(sizes.front());
     const double high = trials_of(sizes.back());
-    if (low >= kLeastSmoothSize && high <= kWidestRatio * low && add_interpolated(sizes)) return;
+    if (sizes.front().trials >= 2 * (plan_.nodes - 1) && high <= kWidestRatio * low &&
+        add_interpolated(sizes))
+      return;
     const auto middle = std::ranges::upper_bound(sizes, std::sqrt(low * high), {}, trials_of);
     add({sizes.begin(), middle});
     add({middle, sizes.end()});
@@ -189,20 +206,20 @@ class Integrator {
     execution_.checkpoint(
         {"exact information", done_, static_cast<double>(plan_.integrated.size())});
     return clumped_cluster_information(plan_.probs, plan_.dispersion, m,
-                                       std::max(kIntegralShare * tolerance_ / loss_, kEpsilon),
+                                       std::max(kIntegralShare * plan_.tolerance / loss_, kEpsilon),
                                        execution_);
   }
 
   double integral_error(double m) const {
     const double terms = std::sqrt(m) + static_cast<double>(plan_.probs.size());
-    return kIntegralShare * tolerance_ +
+    return kIntegralShare * plan_.tolerance +
            4 * kEpsilon * loss_ * terms * (1 + m * plan_.dispersion.squared);
   }
 
   /// Adds nothing unless a polynomial through two nodes fewer agrees.
   bool add_interpolated(Sizes sizes) {
     const std::vector<double> nodes =
-        interpolation_nodes(trials_of(sizes.front()), trials_of(sizes.back()));
+        interpolation_nodes(trials_of(sizes.front()), trials_of(sizes.back()), plan_.nodes);
     const Index count = std::ssize(nodes);
     const Vector weights = interpolation_weights(nodes, sizes);
     std::vector<double> fewer = nodes;
@@ -226,7 +243,7 @@ class Integrator {
     const double disagreement =
         (scale.asDiagonal() * change * scale.asDiagonal()).cwiseAbs().maxCoeff();
     const double noise = 4 * integral_error(nodes.back());
-    if (!(disagreement <= tolerance_ / 2 + noise)) return false;
+    if (!(disagreement <= plan_.tolerance / 2 + noise)) return false;
     sum += estimate;
     error = std::max(error, disagreement + noise);
     done_ += static_cast<double>(sizes.size());
@@ -234,7 +251,6 @@ class Integrator {
   }
 
   const Plan& plan_;
-  double tolerance_;
   const Execution& execution_;
   /// Where one category takes nearly every trial, the information on rho is this many times smaller
   /// than the terms that give it.
@@ -272,8 +288,7 @@ void add_limit(const Model& model, Sizes sizes, Curvature& out) {
 }
 
 bool fits_in_memory(const Model& model, const Plan& plan) {
-  return plan.integrated.empty() ||
-         (plan.probs.size() <= kMostIntegrated && model.categories() <= kMaxDenseParameters);
+  return plan.integrated.empty() || model.categories() <= kMaxDenseParameters;
 }
 
 }  // namespace
@@ -286,19 +301,19 @@ Curvature clumped_limit_information(const Model& model, const ClusterSizes& size
 
 Information clumped_exact_information(const Model& model, const ClusterSizes& sizes,
                                       std::optional<double> tolerance, const Execution& execution) {
-  const double aim = std::clamp(tolerance.value_or(kDefaultTolerance), 1e-13, 1e-3);
-  const Plan plan(model, sizes, aim);
+  const Plan plan = tolerance ? Plan(model, sizes, std::clamp(*tolerance, 1e-13, 1e-3))
+                              : default_plan(model, sizes);
   require<LimitExceeded>(fits_in_memory(model, plan),
                          "the exact information of a random-clumped model with clusters this small "
                          "is limited to ",
-                         kMostIntegrated, " categories; use the observed information");
+                         kMaxDenseParameters, " categories; use the observed information");
   Curvature out;
   if (!plan.integrated.empty()) out.dense.setZero(model.layout().size(), model.layout().size());
   add_limit(model, plan.large, out);
   model.layout().probs(0).of(out.diagonal).array() += 4 * cluster_count(plan.single);
   double error = plan.error + 4 * kEpsilon;
   if (!plan.integrated.empty()) {
-    Integrator integrator(plan, aim, execution);
+    Integrator integrator(plan, execution);
     integrator.add(plan.integrated);
     add_integrals(model, plan, std::move(integrator.sum), out);
     error = std::max(error, integrator.error);
@@ -311,8 +326,8 @@ Information clumped_exact_information(const Model& model, const ClusterSizes& si
 }
 
 bool clumped_exact_in_reach(const Model& model, const ClusterSizes& sizes) {
-  const Plan plan(model, sizes, kDefaultTolerance);
-  return fits_in_memory(model, plan) && plan.seconds() <= kPatienceSeconds;
+  const Plan plan(model, sizes, kAims.back().tolerance);
+  return fits_in_memory(model, plan) && plan.seconds() <= kAims.back().seconds;
 }
 
 }  // namespace mixinfer

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "counts/information/outer_sum.hpp"
 #include "counts/models/clumped_leaders.hpp"
 #include "numeric/parallel.hpp"
 
@@ -103,6 +104,7 @@ class ClumpedLikelihood final : public Likelihood {
     Vector cross = Vector::Zero(k);
     double own = 0;
     SparseVector mean_score;
+    OuterSum means(out.is_dense() ? k : 0);
     for_rows_of(0, 1, model, execution, [&](Index i, const Leaders& row) {
       const double weight = table().frequency[i];
       if (weight == 0) return;
@@ -132,8 +134,14 @@ class ClumpedLikelihood final : public Likelihood {
         const double mean = share * score - category.p * row.per_unseen;
         mean_score.push_back({cell.column, 2 * mean / std::sqrt(category.p)});
       }
-      if (in_doubt) out.add_outer(weight, mean_score);
+      if (!in_doubt) return;
+      if (out.is_dense()) {
+        means.add(weight, mean_score);
+      } else {
+        out.add_outer(weight, mean_score);
+      }
     });
+    if (out.is_dense()) out.dense.topLeftCorner(k, k) += means.finish();
 
     const auto p = layout.probs(0).of(parameters);
     out.diagonal = at.metric;
@@ -157,8 +165,8 @@ class ClumpedLikelihood final : public Likelihood {
   double information_seconds(const Layout& layout) const override {
     const auto cells = static_cast<double>(table().cells.size());
     const auto k = static_cast<double>(layout.categories());
-    return 2 * chunks().seconds +
-           1e-9 * (cells * cells / static_cast<double>(table().rows()) + 2 * k * k);
+    const auto rows = static_cast<double>(table().rows());
+    return 2 * chunks().seconds + rows * OuterSum::seconds(cells / rows, k) + 2e-9 * k * k;
   }
 
   Vector first_guess(const Layout& layout, const Execution& execution) const override {

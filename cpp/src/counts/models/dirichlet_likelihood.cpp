@@ -1,5 +1,7 @@
 #include <algorithm>
 
+#include "counts/information/missing.hpp"
+#include "counts/information/outer_sum.hpp"
 #include "counts/mixture_pass.hpp"
 #include "counts/models/dirichlet.hpp"
 #include "counts/models/urn_features.hpp"
@@ -150,6 +152,14 @@ class DirichletLikelihood final : public Likelihood {
     }
   }
 
+  void subtract_missing_information(const Layout& layout, const Vector& parameters, Curvature& out,
+                                    const Execution& execution) const override {
+    if (!out.is_dense()) {
+      return Likelihood::subtract_missing_information(layout, parameters, out, execution);
+    }
+    subtract_dense_missing_information(*this, layout, parameters, out, execution);
+  }
+
   double evaluation_seconds(const Layout& layout) const override {
     return terms_seconds(layout) +
            (layout.components() > 1 ? pass_.seconds(layout.components()) : 0);
@@ -158,10 +168,11 @@ class DirichletLikelihood final : public Likelihood {
   double information_seconds(const Layout& layout) const override {
     const auto s = static_cast<double>(layout.components());
     const auto k = static_cast<double>(layout.categories());
-    const auto cells = static_cast<double>(features_.rows().cells.size());
-    const double per_row = cells / static_cast<double>(table().rows());
-    const double missing = (s - 1) * cells * (20 + 4 * per_row);
-    return 3 * evaluation_seconds(layout) + 1e-9 * (2 * s * k * k + missing);
+    const auto rows = static_cast<double>(table().rows());
+    const double used = static_cast<double>(features_.rows().cells.size()) / rows;
+    const double missing =
+        s * (10e-9 * used + OuterSum::seconds(used, k)) + OuterSum::seconds(s * used, s * k);
+    return 3 * evaluation_seconds(layout) + 2e-9 * s * s * k * k + (s > 1 ? rows * missing : 0);
   }
 
   Vector first_guess(const Layout& layout, const Execution& execution) const override {

@@ -104,7 +104,7 @@ class DirichletKind final : public ModelKind {
             "a mixture of Dirichlet-multinomials has no closed expected information: use the "
             "observed information, or the method 'enumerate' or 'approximate'");
     require_exact_method(*this, options.method);
-    return {model, dirichlet_labelled_information(model, sizes, execution), exact};
+    return {model, dirichlet_labelled_information(model, sizes, execution), exact, kDirichletError};
   }
 
   bool has_expected_information(const Model& model, const ClusterSizes& /*sizes*/) const override {

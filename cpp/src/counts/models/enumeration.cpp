@@ -121,7 +121,12 @@ Information information_by_enumeration(const Model& model, const ClusterSizes& s
     block.of(diagonal).setConstant(block.of(sum.diagonal()).mean());
   }
   sum.diagonal() -= diagonal;
-  return {model, {std::move(diagonal), std::move(sum)}, InformationMethod::enumerate};
+  // Each probability is the exponential of a difference of terms as large as m log m.
+  const auto largest = static_cast<double>(sizes.back().trials);
+  return {model,
+          {std::move(diagonal), std::move(sum)},
+          InformationMethod::enumerate,
+          kEpsilon * (64 + 4 * largest * std::log(largest))};
 }
 
 }  // namespace mixinfer

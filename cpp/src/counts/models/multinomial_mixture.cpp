@@ -1,14 +1,15 @@
 #include "mixinfer/counts/multinomial_mixture.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 
 #include "counts/information/mixture.hpp"
+#include "counts/information/outer_sum.hpp"
 #include "counts/mixture_pass.hpp"
 #include "counts/model_kind.hpp"
 #include "counts/sampling.hpp"
 #include "numeric/elementary.hpp"
-#include "numeric/product.hpp"
 #include "numeric/require.hpp"
 
 namespace mixinfer {
@@ -27,57 +28,6 @@ template <class Parameters>
 auto by_component(const Layout& layout, Parameters& parameters) {
   return Matrix::Map(parameters.data(), layout.components(), layout.categories());
 }
-
-/// The weighted sum of (x, 1)(x, 1)' over rows x.
-class Moments {
- public:
-  explicit Moments(Index categories) : sums_(categories + 1, categories + 1) {}
-
-  void clear() { sums_.setZero(); }
-
-  void add(std::span<const Cell> row, double weight) {
-    const Index last = sums_.rows() - 1;
-    // A matrix product is some thirty times quicker for each cell, but it also visits the zeros.
-    if (std::ssize(row) * std::ssize(row) > 36 + last * last / 30) return hold(row, weight);
-    sums_(last, last) += weight;
-    for (const Cell& cell : row) {
-      const double scaled = weight * cell.count;
-      double* line = &sums_(cell.column, 0);
-      for (const Cell* other = row.data(); other <= &cell; ++other) {
-        line[other->column] += scaled * other->count;
-      }
-      sums_(last, cell.column) += scaled;
-    }
-  }
-
-  const Matrix& finish() {
-    flush();
-    mirror_lower(sums_);
-    return sums_;
-  }
-
- private:
-  static constexpr Index kBatch = 64;
-
-  void hold(std::span<const Cell> row, double weight) {
-    if (batch_.size() == 0) batch_.setZero(kBatch, sums_.cols());
-    const double root = std::sqrt(weight);
-    for (const Cell cell : row) batch_(held_, cell.column) = root * cell.count;
-    batch_(held_, batch_.cols() - 1) = root;
-    if (++held_ == kBatch) flush();
-  }
-
-  void flush() {
-    if (held_ == 0) return;
-    add_lower_cross_product(batch_.topRows(held_), batch_.topRows(held_), sums_);
-    batch_.topRows(held_).setZero();
-    held_ = 0;
-  }
-
-  Matrix sums_;
-  Matrix batch_;
-  Index held_ = 0;
-};
 
 class MultinomialLikelihood final : public Likelihood {
  public:
@@ -136,7 +86,7 @@ class MultinomialLikelihood final : public Likelihood {
     Matrix memberships = log_joint(layout, parameters, execution);
     normalize_log_joint(memberships);
     const Vector scale = 2 * parameters.cwiseSqrt().cwiseInverse();
-    Moments moments(layout.categories());
+    SparseVector row;
     for (Index a = 0; a < layout.components(); ++a) {
       for (Index b = 0; b < a; ++b) {
         // A row adds its weight times x^2 / p to a diagonal of at least about its frequency.
@@ -144,11 +94,18 @@ class MultinomialLikelihood final : public Likelihood {
                                       layout.probs(b).of(parameters).minCoeff());
         const double negligible =
             kEpsilon * least / static_cast<double>(table().sizes.back().trials);
-        moments.clear();
+        OuterSum moments(layout.categories() + 1);
         for (Index i = 0; i < table().rows(); ++i) {
-          if (i % 4096 == 4095) execution.checkpoint();
+          if (i % 256 == 255) execution.checkpoint();
           const double both = memberships(i, a) * memberships(i, b);
-          if (both > negligible) moments.add(table().row(i), table().frequency[i] * both);
+          if (!(both > negligible)) continue;
+          const auto cells = table().row(i);
+          row.resize(cells.size() + 1);
+          std::ranges::transform(cells, row.begin(), [](Cell cell) {
+            return Entry{cell.column, static_cast<double>(cell.count)};
+          });
+          row.back() = {layout.categories(), 1};
+          moments.add(table().frequency[i] * both, row);
         }
         subtract_pair(layout, a, b, moments.finish(), scale, out.dense);
       }
@@ -164,8 +121,7 @@ class MultinomialLikelihood final : public Likelihood {
     const auto k = static_cast<double>(layout.categories());
     const auto rows = static_cast<double>(table().rows());
     const double used = static_cast<double>(table().cells.size()) / rows;
-    const double per_row = 2 + used + std::min(used * used / 2, 18 + k * k / 60);
-    return 1e-9 * s * (s - 1) / 2 * (rows * per_row + 4 * k * k);
+    return s * (s - 1) / 2 * (rows * (2e-9 + OuterSum::seconds(used, k)) + 4e-9 * k * k);
   }
 
  private:
