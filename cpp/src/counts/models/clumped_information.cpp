@@ -212,8 +212,13 @@ class Integrator {
 
   double integral_error(double m) const {
     const double terms = std::sqrt(m) + static_cast<double>(plan_.probs.size());
-    return kIntegralShare * plan_.tolerance +
-           4 * kEpsilon * loss_ * terms * (1 + m * plan_.dispersion.squared);
+    // Each term is the exponential of logarithms as large as this, and the terms cancel.
+    const double rho = plan_.dispersion.rho();
+    const double q = plan_.dispersion.one_less_rho();
+    const double exponent =
+        m * rho * std::log1p(rho / (q * plan_.probs.minCoeff())) - m * std::log(q);
+    return kIntegralShare * plan_.tolerance + 4 * kEpsilon * loss_ * terms * (1 + m * rho * rho) +
+           kEpsilon * exponent * (1 + m * m * rho * rho / (1 + m * q));
   }
 
   /// Adds nothing unless a polynomial through two nodes fewer agrees.

@@ -62,7 +62,7 @@ class ClumpedLikelihood final : public Likelihood {
     // Each category's information on rho is the lesser of its limits for small and large clusters.
     double in_rho = 0;
     for (const ClumpedCategory& at : model.categories) {
-      in_rho += (1 - at.p) * std::min(2 * model.dispersion.squared * pairs_,
+      in_rho += (1 - at.p) * std::min(2 * pairs_ / model.dispersion.precision(),
                                       trials_ * at.p * at.over_led / model.q);
     }
     // Where nothing bears on rho, its slope is rounding error.
@@ -72,7 +72,9 @@ class ClumpedLikelihood final : public Likelihood {
     rho_block(layout, 0).of(out.metric).setConstant(model.dispersion.rest * in_rho + kFloor);
 
     // EM's own step in rho crawls near 0, so this is one of scoring, in the log odds.
-    const double step = scoring_step(slope, in_rho * model.rho * model.q);
+    double step = scoring_step(slope, in_rho * model.rho * model.q);
+    // But EM's leaves rho = 1 at once.
+    if (slope < 0) step = std::min(step, -std::log1p(-model.rho * slope / trials_));
     const double rho = model.rho * std::exp(step);
     out.em << (sums.picks + sums.unseen * p).cwiseMax(0), rho * rho, model.q * (model.q + 2 * rho),
         1;
