@@ -13,6 +13,9 @@ from scipy import special, stats
 
 import mixinfer as mi
 
+# In standard deviations, the moves of an atom that must not raise the likelihood.
+NUDGES = np.array([-0.1, -0.01, 0.01, 0.1])
+
 
 def _family_and_centre(rng):
     kind = rng.integers(6)
@@ -120,7 +123,9 @@ def _check_answer(answer, x, options):
 
     seen = answer.data.counts > 0
     counts, mixing = answer.data.counts[seen], answer.mixing
-    rivals = np.clip(answer.data.rates[:20], mixing.means[0], answer.support[1])
+    nudges = [np.sqrt(family.variance(mean)) * NUDGES + mean for mean in mixing.means[[0, -1]]]
+    least = max(answer.support[0], min(mixing.means[0], answer.data.rates[seen].min()))
+    rivals = np.clip(np.r_[answer.data.rates[:20], np.ravel(nudges)], least, answer.support[1])
     terms = log_likelihoods(x, family, np.r_[mixing.means, rivals], **options)[seen]
     fitted = special.logsumexp(terms[:, : mixing.means.size], b=mixing.weights, axis=1)
     assert abs(counts @ fitted - answer.loglik) < _rounding(answer)
@@ -201,7 +206,15 @@ def _expansion(answer, rng):
     room = 0.9 * np.abs(np.subtract(family.range, mu))
     reach = np.minimum(np.sqrt(family.variance(mu)) * 10 ** rng.uniform(-2, 1), room)
     kernel = rng.choice(["data", "integral"], p=[0.8, 0.2])
-    found = mi.expand(family, mu, support=mu + reach * [-1, 1], x=data, kernel=kernel, grid=20)
+    found = mi.expand(
+        family,
+        mu,
+        support=mu + reach * [-1, 1],
+        x=data,
+        kernel=kernel,
+        grid=20,
+        spacing=rng.choice(["even", "stabilised"]),
+    )
     assert (np.diff([*found.eigenvalues, 0]) <= 0).all()
     assert found.loglik_errors[found.terms] <= 0.01
     if kernel == "data":

@@ -135,6 +135,7 @@ void bind_expansion(py::module_& module) {
       .def_readwrite("support", &ExpansionOptions::support)
       .def_readwrite("kernel", &ExpansionOptions::kernel)
       .def_readwrite("grid", &ExpansionOptions::grid)
+      .def_readwrite("spacing", &ExpansionOptions::spacing)
       .def_readwrite("orthogonal", &ExpansionOptions::orthogonal)
       .def_readwrite("terms", &ExpansionOptions::terms)
       .def_readwrite("share", &ExpansionOptions::share)

@@ -105,6 +105,25 @@ def test_terms_follow_the_share_or_the_likelihood():
     assert counted.by_likelihood[0] < counted.by_likelihood[1] < 15
 
 
+def test_the_terms_needed_stop_growing_past_the_data():
+    family = mi.Exponential()
+    x = family.mixed([2, 20]).sample(50, seed=1)
+    supports = [(10 / ratio, 10 * ratio) for ratio in (2, 1e3, 1e5)]
+    near, far, further = mi.effective_terms(family, 10, x=x, supports=supports).by_likelihood
+    assert near < far
+    assert abs(further - far) <= 1
+
+
+def test_a_stabilised_grid_follows_a_wide_mixing_between_its_points():
+    population = mi.Exponential().mixed([0.13, 2.2, 170])
+    x = population.sample(40)
+    options = {"support": (0.05, 500), "x": x, "grid": 100, "spacing": "stabilised"}
+    basis = mi.expand(population.family, population.mean, terms=25, **options)
+    assert basis.means == pytest.approx(np.geomspace(0.05, 500, 100))
+    series = basis.pdf(x, basis.coefficients(population.means))
+    assert np.log(series) == pytest.approx(population.logpdf(x), abs=1e-4)
+
+
 def test_frequencies_weigh_the_data_kernel():
     options = {"support": (1, 6), "terms": 2}
     table = mi.expand(mi.Poisson(), 3, x=[1, 4, 9], frequencies=[500, 300, 2], **options)

@@ -1,3 +1,5 @@
+import math
+
 import numpy as np
 import pytest
 from scipy import spatial, stats
@@ -5,6 +7,7 @@ from scipy import spatial, stats
 import mixinfer as mi
 from means_cases import each_family, mixed_sample
 from means_stress import log_likelihoods
+from mixinfer.means.hull import triangulate
 
 
 def assert_same_distribution(posterior, means, weights):
@@ -97,6 +100,24 @@ def test_the_unmixed_posterior_is_conjugate():
     np.testing.assert_allclose(
         unmixed.density, stats.gamma(15, scale=1 / 4).pdf(unmixed.means), 1e-4
     )
+
+
+@pytest.mark.parametrize("dimensions", [2, 4, 5])
+def test_a_triangulation_fills_its_hull(dimensions):
+    points = np.random.default_rng(0).normal(size=(40, dimensions))
+    corners = points[triangulate(points)]
+    volumes = np.abs(np.linalg.det(corners[:, 1:] - corners[:, :1]))
+    assert volumes.sum() == pytest.approx(
+        math.factorial(dimensions) * spatial.ConvexHull(points).volume
+    )
+
+
+def test_rejection_gives_the_draws_asked_for_or_refuses_at_once():
+    family = mi.Binomial(54)
+    x = mixed_sample(family, 9, 300)
+    assert mi.infer_mean(x, family).posterior("local", effective_size=300).draws.size >= 300
+    with pytest.raises(mi.LimitExceeded, match=r"10000 observations.*Dirichlet"):
+        mi.infer_mean(x, family, frequencies=100).posterior("local")
 
 
 def test_the_seed_alone_sets_the_draws():

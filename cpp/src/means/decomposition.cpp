@@ -2,7 +2,9 @@
 // kernel F'F.
 #include "means/decomposition.hpp"
 
+#include <algorithm>
 #include <cmath>
+#include <functional>
 
 #include "means/rows.hpp"
 #include "numeric/elementary.hpp"
@@ -19,6 +21,20 @@ void require_representable(const Matrix& factor) {
   require(factor.allFinite() && factor.cwiseAbs().maxCoeff() < kLargestEntry,
           "the kernel overflows, because the support or the data reach too many standard "
           "deviations from the mean");
+}
+
+Vector grid_of(const FamilyModel& family, const ExpansionOptions& options) {
+  const auto [low, high] = options.support;
+  Vector means = Vector::LinSpaced(options.grid, low, high);
+  if (options.spacing == Spacing::stabilised) {
+    means.setLinSpaced(family.to_scale(low, 1), family.to_scale(high, 1));
+    for (double& mean : means) mean = family.from_scale(mean, 1);
+  }
+  means[0] = low;
+  means[options.grid - 1] = high;
+  require(std::adjacent_find(means.begin(), means.end(), std::greater_equal()) == means.end(),
+          "the support (", low, ", ", high, ") is too narrow to hold ", options.grid, " means");
+  return means;
 }
 
 void append_data_factor(const Expansion& expansion, const Sample& sample, TallMatrix& factor,
@@ -102,13 +118,11 @@ double cell_length(const Expansion& expansion) {
 
 Expansion decompose(const Family& family, double mean, const Sample& sample,
                     const ExpansionOptions& options, const Execution& execution) {
-  Expansion expansion{
-      .family = family,
-      .mean = mean,
-      .orthogonal = options.orthogonal,
-      .terms = options.grid,
-      .means = Vector::LinSpaced(options.grid, options.support.low, options.support.high)};
-  expansion.means = expansion.means.cwiseMax(options.support.low).cwiseMin(options.support.high);
+  Expansion expansion{.family = family,
+                      .mean = mean,
+                      .orthogonal = options.orthogonal,
+                      .terms = options.grid,
+                      .means = grid_of(family.model(), options)};
   TallMatrix factor(options.grid);
   if (options.kernel == Kernel::data) {
     append_data_factor(expansion, sample, factor, execution);

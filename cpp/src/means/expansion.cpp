@@ -167,15 +167,16 @@ Vector Expansion::coefficients(const MixingDistribution& mixing) const {
   mixing.check(family);
   Vector alpha = Vector::Zero(terms);
   for (Index k = 0; k < mixing.means.size(); ++k) {
-    const double place = (grid - 1) * (mixing.means[k] - means[0]) / (means[grid - 1] - means[0]);
-    require(place > -1e-9 && place < grid - 1 + 1e-9, "the mixing's mean ", mixing.means[k],
+    const double at = mixing.means[k];
+    const double slack = 1e-9 * (means[1] - means[0]);
+    require(at >= means[0] - slack && at <= means[grid - 1] + slack, "the mixing's mean ", at,
             " lies outside the support (", means[0], ", ", means[grid - 1], ")");
-    const Index first =
-        std::clamp<Index>(static_cast<Index>(place) - nodes / 2 + 1, 0, grid - nodes);
+    const Index above = std::upper_bound(means.begin(), means.end(), at) - means.begin();
+    const Index first = std::clamp<Index>(above - nodes / 2, 0, grid - nodes);
     for (Index g = first; g < first + nodes; ++g) {
       double weight = mixing.weights[k];
       for (Index other = first; other < first + nodes; ++other) {
-        if (other != g) weight *= (place - other) / (g - other);
+        if (other != g) weight *= (at - means[other]) / (means[g] - means[other]);
       }
       alpha += weight * eigenfunctions.row(g).head(terms);
     }

@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "means/family_model.hpp"
+#include "numeric/elementary.hpp"
 #include "numeric/require.hpp"
 
 namespace mixinfer {
@@ -16,7 +17,12 @@ void FamilyModel::require_inner_mean(double mean) const {
 }
 
 Vector FamilyModel::density(const VectorView& x, double mean) const {
-  return log_density(x, mean).unaryExpr([](double value) { return std::exp(value); });
+  Vector result = log_density(x, mean);
+  vectorized([values = result.data(), size = result.size()] {
+    MIXINFER_SIMD
+    for (Index i = 0; i < size; ++i) values[i] = simd::exp(values[i]);
+  });
+  return result;
 }
 
 Matrix FamilyModel::densities(const VectorView& x, const VectorView& means) const {
@@ -27,17 +33,21 @@ Matrix FamilyModel::densities(const VectorView& x, const VectorView& means) cons
 
 Vector FamilyModel::log_density(const VectorView& x, double mean) const {
   require_mean(mean, "the mean");
-  const Vector exposure = Vector::Ones(x.size());
-  const RowSpan rows{x.data(), exposure.data(), nullptr, x.size()};
+  constexpr Index kRowsAtOnce = 512;
+  const Vector exposure = Vector::Ones(std::min(kRowsAtOnce, x.size()));
   Vector result(x.size());
-  Vector free_of_mean(x.size());
-  kernels(rows, mean, result.data());
-  constants(rows, free_of_mean.data());
-  for (Index i = 0; i < x.size(); ++i) {
-    require(!std::isnan(x[i]), "x is missing in row ", i + 1);
-    const bool possible = std::isfinite(x[i]) && x[i] >= range.low && x[i] <= range.high &&
-                          (!discrete || x[i] == std::floor(x[i]));
-    result[i] = possible ? result[i] + free_of_mean[i] : -kInfinity;
+  Vector free_of_mean(exposure.size());
+  for (Index first = 0; first < x.size(); first += kRowsAtOnce) {
+    const Index size = std::min(kRowsAtOnce, x.size() - first);
+    const RowSpan rows{x.data() + first, exposure.data(), nullptr, size};
+    kernels(rows, mean, &result[first]);
+    constants(rows, free_of_mean.data());
+    for (Index i = first; i < first + size; ++i) {
+      require(!std::isnan(x[i]), "x is missing in row ", i + 1);
+      const bool possible = std::isfinite(x[i]) && x[i] >= range.low && x[i] <= range.high &&
+                            (!discrete || x[i] == std::floor(x[i]));
+      result[i] = possible ? result[i] + free_of_mean[i - first] : -kInfinity;
+    }
   }
   return result;
 }

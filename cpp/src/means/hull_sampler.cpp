@@ -17,6 +17,8 @@ namespace {
 /// A triangulation grows about tenfold with each further dimension.
 constexpr Index kMostDimensions = 5;
 constexpr Index kMostRows = 2000;
+/// The share of the hull that the likelihood fills falls as a power of their number.
+constexpr Index kMostRejectedObservations = 10'000;
 constexpr Index kGrid = 50;
 constexpr double kMostProposals = 3e7;
 constexpr const char* kRemedy = "; the Dirichlet prior has no such limit";
@@ -116,8 +118,10 @@ class HullSampler {
         rng_(options.seed) {
     require(half_width_ > 0 && half_width_ < kInfinity, "half_width must be positive; got ",
             half_width_);
-    require<LimitExceeded>(table_.values.size() <= kMostRows, "rejection cannot handle more than ",
-                           kMostRows, " distinct values", kRemedy);
+    require<LimitExceeded>(
+        table_.values.size() <= kMostRows && survey_.observations <= kMostRejectedObservations,
+        "rejection cannot handle more than ", kMostRows, " distinct values or ",
+        kMostRejectedObservations, " observations", kRemedy);
   }
 
   MeanPosterior run() {
@@ -179,8 +183,8 @@ class HullSampler {
         const Interval cell{family.from_scale(origin + k * step, 1),
                             family.from_scale(origin + (k + 1) * step, 1)};
         if (!(cell.high - cell.low > 1e-12 * std::abs(cell.high))) break;
-        require<NotConverged>(std::abs(k) < kMostCells, "the posterior is too wide to sample: ",
-                              "the data are too few for a flat prior on the mean", kRemedy);
+        require<NotIdentified>(std::abs(k) < kMostCells, "the posterior is too wide to sample: ",
+                               "the data are too few for a flat prior on the mean", kRemedy);
         if (slices_.emplace_back(slice_on(cell)).log_mass() < peak_ - 9) break;
       }
     }
@@ -216,8 +220,8 @@ class HullSampler {
     }
     do {
       execution_.checkpoint({"sampling the posterior", 1.0 * slices_.size()});
-      require<NotConverged>(slice.proposals < kMostProposals, "rejection accepts too few draws, ",
-                            "because the likelihood fills too little of the hull", kRemedy);
+      require<LimitExceeded>(slice.proposals < kMostProposals, "rejection accepts too few draws, ",
+                             "because the likelihood fills too little of the hull", kRemedy);
       propose(slice, fibre, triangulation, table_.frequencies, log_base, rng_);
     } while (!enough());
   }

@@ -49,10 +49,8 @@ double local_loglik(const LocalMixture& model, const Sample& sample, const Execu
     execution.checkpoint();
     const Block block(sample, first);
     const auto x = Vector::Map(block.x, block.size);
-    const Vector excess =
-        polynomials.at(x).rightCols(coefficients.size()).lazyProduct(coefficients);
-    const Vector terms =
-        model.family().log_density(x, model.mean()).array() + (1 + excess.array()).log();
+    const Vector terms = model.family().log_density(x, model.mean()).array() +
+                         polynomials.ratios(x, coefficients).array().log();
     for (Index i = 0; i < block.size; ++i) {
       if (block.counts[i] > 0) total += block.counts[i] * terms[i];
     }

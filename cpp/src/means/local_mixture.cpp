@@ -34,9 +34,11 @@ Matrix LocalMixture::derivatives(const VectorView& x) const {
 }
 
 Vector LocalMixture::density(const VectorView& x) const {
-  Vector weights(order() + 1);
-  weights << 1, 0, coefficients_;
-  return product(derivatives(x), weights);
+  const OrthogonalPolynomials polynomials(family_.model(), mean_, order());
+  const Vector ratios = polynomials.ratios(x, coefficients_.cwiseQuotient(polynomials.units()));
+  Vector density = family_.model().density(x, mean_);
+  density = (density.array() > 0).select(density.cwiseProduct(ratios), 0);
+  return density;
 }
 
 bool LocalMixture::inside_hard_boundary() const {

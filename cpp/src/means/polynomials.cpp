@@ -85,13 +85,27 @@ Matrix OrthogonalPolynomials::at(const VectorView& x) const {
   return values;
 }
 
-Probe OrthogonalPolynomials::lowest_ratio(const VectorView& coefficients) const {
+Polynomial OrthogonalPolynomials::ratio_polynomial(const VectorView& coefficients) const {
   Polynomial ratio(order() + 1);
   ratio[0] = 1;
   for (Index j = 0; j < coefficients.size(); ++j) {
     for (Index k = 0; k <= j + 2; ++k) ratio[k] += coefficients[j] * powers_(j + 2, k);
   }
   while (ratio.size() > 1 && ratio.back() == 0) ratio.pop_back();
+  return ratio;
+}
+
+Vector OrthogonalPolynomials::ratios(const VectorView& x, const VectorView& coefficients) const {
+  const Polynomial ratio = ratio_polynomial(coefficients);
+  Vector values = Vector::Constant(x.size(), ratio.back());
+  for (Index k = std::ssize(ratio) - 2; k >= 0; --k) {
+    values = values.array() * (x.array() - mean_) * (1 / sd_) + ratio[k];
+  }
+  return values;
+}
+
+Probe OrthogonalPolynomials::lowest_ratio(const VectorView& coefficients) const {
+  const Polynomial ratio = ratio_polynomial(coefficients);
   const double bound = root_bound(ratio);
   const auto [low, high] = offsets(family_.range);
   Probe lowest{mean_, kInfinity};

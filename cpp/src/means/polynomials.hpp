@@ -1,6 +1,8 @@
 // A family's orthogonal polynomials f^(j) / f, and the hard boundary that they imply.
 #pragma once
 
+#include <vector>
+
 #include "means/family_model.hpp"
 #include "numeric/roots.hpp"
 
@@ -23,11 +25,16 @@ class OrthogonalPolynomials {
   /// Degrees 0 to the order, with a row for each x.
   Matrix at(const VectorView& x) const;
 
+  /// The local mixture's density over f.
+  Vector ratios(const VectorView& x, const VectorView& coefficients) const;
+
   /// The possible x at which the local mixture's density over f is least, and that ratio. Where it
   /// has no floor, some x at which it is negative.
   Probe lowest_ratio(const VectorView& coefficients) const;
 
  private:
+  /// By rising power of t.
+  std::vector<double> ratio_polynomial(const VectorView& coefficients) const;
   double standardised(double x) const { return (x - mean_) / sd_; }
 
   const FamilyModel& family_;

@@ -15,7 +15,7 @@ double quantile(const Vector& sorted, double probability) {
 
 /// Each draw is shared between the two nearest points.
 DensityCurve histogram(const Vector& sorted) {
-  constexpr Index kPoints = 60;
+  constexpr Index kPoints = 40;
   const double low = quantile(sorted, 0.0005);
   const double step = (quantile(sorted, 0.998) - low) / (kPoints - 1);
   DensityCurve curve{Vector::LinSpaced(kPoints, low, low + step * (kPoints - 1)),

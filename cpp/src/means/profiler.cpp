@@ -51,8 +51,6 @@ void Profiler::settle(const Pull& pull) {
 // A parabola through the slacks around an atom shows where it would rather be, and its bend bounds
 // what the atom could gain inside a cell.
 bool Profiler::refine_grid() {
-  // The parabola is rough, so cells this near its peak are suspects too.
-  constexpr double kMargin = 0.15;
   const double tolerance = std::min(kGridTolerance, kTotalGridTolerance / solver_.atoms().size());
   std::vector<double> added;
   Index next_cell = 0;
@@ -64,15 +62,18 @@ bool Profiler::refine_grid() {
     const auto slope = [&](Index j) {
       return (solver_.slack(j) - solver_.slack(middle)) / place(j);
     };
-    const double bend = slope(middle - 1) - slope(middle + 1);
+    const double bend = std::abs(slope(middle - 1) - slope(middle + 1));
     if (!(bend > 0)) continue;
     const double peak = (place(middle - 1) + slope(middle - 1) / bend) / 2;
+    // The parabola is rough, so cells this near its peak are suspects too. At an edge of the
+    // support it is fitted on one side alone, and may even bend the wrong way.
+    const double margin = column == middle ? 0.15 : 1;
     const Index last_cell = std::min(column, matrix_.size() - 2);
     for (Index cell = std::max(column - 1, next_cell); cell <= last_cell; ++cell) {
       const double share = place(cell + 1) - place(cell);
       const double gain = weight * bend * share * share / 4;
       const double start = matrix_[cell].mean;
-      const bool suspect = peak > place(cell) - kMargin && peak < place(cell + 1) + kMargin;
+      const bool suspect = peak > place(cell) - margin && peak < place(cell + 1) + margin;
       if (!suspect || gain < tolerance || share * span < 1e-13 * std::abs(start)) continue;
       const int parts = static_cast<int>(std::min(8.0, 1 + 1.3 * std::sqrt(gain / tolerance)));
       for (int part = 1; part < parts; ++part) added.push_back(start + share * span * part / parts);

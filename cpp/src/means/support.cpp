@@ -14,7 +14,7 @@ namespace {
 Interval default_support(const Survey& survey, double mean, const FamilyModel& family) {
   constexpr double kEvenReach = 1.2;
   constexpr double kSkewedExtra = 0.6;
-  constexpr double kLastGrowth = 90;
+  constexpr double kLastGrowth = 100;
   const Interval range = family.range;
   const double exposure = survey.mean_exposure;
   const double root_n = std::sqrt(std::min(survey.observations, kLastGrowth));
@@ -26,7 +26,7 @@ Interval default_support(const Survey& survey, double mean, const FamilyModel& f
   const double sd = std::max(family.sd(inner, exposure), 0.65 * survey.sd);
   // A quadratic variance widens the interval by itself, so it leaves less for the reach.
   const double quadratic = std::max(0.0, family.variance.quadratic);
-  const double allowance = std::max(0.25, std::exp(-4.25 * quadratic / root_n));
+  const double allowance = std::max(0.25, std::exp(-4.2 * quadratic / root_n));
   const double reach = allowance * root_n * sd;
 
   // From -1 to 1: the side with more room is where an unseen part would move the mean most.

@@ -11,17 +11,31 @@
 namespace mixinfer {
 namespace {
 
-MIXINFER_INLINE double dot(const double* a, const double* b, Index size) {
+/// This share of a matrix's sum of squares is only rounding.
+constexpr double kRoundingShare = 1e-31;
+
+MIXINFER_INLINE double inner_product(const double* a, const double* b, Index size) {
   double sum = 0;
   MIXINFER_SIMD_SUM(sum)
   for (Index i = 0; i < size; ++i) sum += a[i] * b[i];
   return sum;
 }
 
-/// Rotates rows `a` and `b` so that their first `size` entries, whose squared norms are given,
-/// become orthogonal. As many entries again follow and turn with them. Returns whether it had to.
+/// Takes `multiple` times `a` from `b`, and returns the squared norm of what is left.
+MIXINFER_INLINE double subtract_multiple(double multiple, const double* a, double* b, Index size) {
+  double squares = 0;
+  MIXINFER_SIMD_SUM(squares)
+  for (Index i = 0; i < size; ++i) {
+    b[i] -= multiple * a[i];
+    squares += b[i] * b[i];
+  }
+  return squares;
+}
+
+/// Rotates `a` and `b`, whose squared norms are given, until they are orthogonal. Returns whether
+/// it had to.
 MIXINFER_INLINE bool orthogonalise(double* a, double* b, Index size, double& aa, double& bb) {
-  const double ab = dot(a, b, size);
+  const double ab = inner_product(a, b, size);
   if (ab * ab <= 1e-28 * aa * bb) return false;
   const double ratio = (bb - aa) / (2 * ab);
   const double tangent =
@@ -30,14 +44,11 @@ MIXINFER_INLINE bool orthogonalise(double* a, double* b, Index size, double& aa,
   const double sine = cosine * tangent;
   double new_aa = 0;
   double new_bb = 0;
-  MIXINFER_SIMD
-  for (Index i = 0; i < 2 * size; ++i) {
+  MIXINFER_SIMD_SUM(new_aa, new_bb)
+  for (Index i = 0; i < size; ++i) {
     const double turned = cosine * a[i] - sine * b[i];
     b[i] = sine * a[i] + cosine * b[i];
     a[i] = turned;
-  }
-  MIXINFER_SIMD_SUM(new_aa, new_bb)
-  for (Index i = 0; i < size; ++i) {
     new_aa += a[i] * a[i];
     new_bb += b[i] * b[i];
   }
@@ -46,73 +57,95 @@ MIXINFER_INLINE bool orthogonalise(double* a, double* b, Index size, double& aa,
   return true;
 }
 
-}  // namespace
-
-// One Householder reflection for each column folds the new rows into the triangle.
-void TallMatrix::append(const MatrixView& rows) {
-  const Index size = triangle_.cols();
-  const Index height = rows.rows();
-  Matrix columns = rows.transpose();
-  vectorized([&] {
-    for (Index j = 0; j < size; ++j) {
-      const double* below = columns.data() + j * height;
-      const double squares = dot(below, below, height);
-      if (!std::isnormal(squares)) continue;
-      const double top = triangle_(j, j);
-      const double norm = std::copysign(std::sqrt(top * top + squares), top);
-      const double head = top + norm;
-      triangle_(j, j) = -norm;
-      for (Index k = j + 1; k < size; ++k) {
-        double* other = columns.data() + k * height;
-        const double multiple =
-            (head * triangle_(j, k) + dot(below, other, height)) / (norm * head);
-        triangle_(j, k) -= multiple * head;
-        MIXINFER_SIMD
-        for (Index i = 0; i < height; ++i) other[i] -= multiple * below[i];
-      }
-    }
-  });
-}
-
-// Hestenes' one-sided Jacobi method on the triangle's columns, with the rotations kept beside them.
-SingularSystem TallMatrix::singular_system(const Execution& execution) const {
+/// Hestenes' one-sided Jacobi method. Returns the rows' squared norms.
+Vector orthogonalise_rows(Matrix& rows, const Execution& execution) {
   constexpr int kMostSweeps = 100;
-  const Index size = triangle_.cols();
-  const Index width = padded(size);
-  const double scale = std::max(triangle_.cwiseAbs().maxCoeff(), 1e-300);
-  Matrix work = Matrix::Zero(size, 2 * width);
-  work.leftCols(size) = triangle_.transpose() / scale;
-  work.middleCols(width, size).setIdentity();
-  Vector squares = work.leftCols(size).rowwise().squaredNorm();
-  // Below this a column is rounding error, and needs no direction of its own.
-  const double noise = 1e-33 * squares.sum();
-  std::vector<Index> order(size);
-  std::iota(order.begin(), order.end(), 0);
-  for (int sweep = 0;; ++sweep) {
-    require<NotConverged>(sweep < kMostSweeps, "the singular values did not converge");
+  Vector squares = rows.rowwise().squaredNorm();
+  for (int sweep = 0; sweep < kMostSweeps; ++sweep) {
     execution.checkpoint();
-    std::stable_sort(order.begin(), order.end(),
-                     [&](Index a, Index b) { return squares[a] > squares[b]; });
     const bool turned = vectorized([&] {
       bool any = false;
-      for (Index i = 0; i < size; ++i) {
-        for (Index j = i + 1; j < size; ++j) {
-          const Index a = order[i];
-          const Index b = order[j];
-          if (squares[a] <= noise || squares[b] <= noise) continue;
-          any = orthogonalise(&work(a, 0), &work(b, 0), width, squares[a], squares[b]) || any;
+      for (Index a = 0; a < rows.rows(); ++a) {
+        for (Index b = a + 1; b < rows.rows(); ++b) {
+          any |= orthogonalise(&rows(a, 0), &rows(b, 0), rows.cols(), squares[a], squares[b]);
         }
       }
       return any;
     });
-    if (!turned) break;
+    if (!turned) return squares;
   }
-  SingularSystem system{Vector(size), Matrix(size, size)};
-  for (Index k = 0; k < size; ++k) {
-    system.values[k] = scale * std::sqrt(squares[order[k]]);
-    system.vectors.col(k) = work.row(order[k]).segment(width, size);
+  throw NotConverged("the singular values did not converge");
+}
+
+/// `basis` starts with `rank` orthonormal rows and goes on as the identity. Householder's
+/// reflections, which would carry the first rows to the axes, carry the rest to their complement.
+void complete_basis(Matrix& basis, Index rank) {
+  const Index width = basis.cols();
+  Matrix mirrors = basis.topRows(rank);
+  vectorized([&] {
+    const auto reflect = [&](Index j, double* row) {
+      const double* mirror = &mirrors(j, 0);
+      subtract_multiple(inner_product(mirror, row, width) / std::abs(mirror[j]), mirror, row,
+                        width);
+    };
+    for (Index j = 0; j < rank; ++j) {
+      mirrors(j, j) += std::copysign(1.0, mirrors(j, j));
+      for (Index k = j + 1; k < rank; ++k) reflect(j, &mirrors(k, 0));
+    }
+    for (Index j = rank - 1; j >= 0; --j) {
+      for (Index k = rank; k < basis.rows(); ++k) reflect(j, &basis(k, 0));
+    }
+  });
+}
+
+}  // namespace
+
+// Modified Gram-Schmidt, longest column first, until only rounding is left.
+void TallMatrix::append(const MatrixView& rows) {
+  const Index size = factor_.cols();
+  const Index height = padded(factor_.rows() + rows.rows());
+  Matrix columns = Matrix::Zero(size, height);
+  columns.leftCols(factor_.rows()) = factor_.transpose();
+  columns.middleCols(factor_.rows(), rows.rows()) = rows.transpose();
+  Vector squares = columns.rowwise().squaredNorm();
+  const double noise = std::max(kRoundingShare * squares.sum(), 1e-305);
+  Matrix factor = Matrix::Zero(std::min(size, height), size);
+  Index rank = 0;
+  vectorized([&] {
+    for (Index pivot = 0; rank < factor.rows() && squares.sum() > noise; ++rank) {
+      const double norm = std::sqrt(squares.maxCoeff(&pivot));
+      factor(rank, pivot) = norm;
+      squares[pivot] = 0;
+      const double* longest = &columns(pivot, 0);
+      for (Index k = 0; k < size; ++k) {
+        if (squares[k] == 0) continue;
+        factor(rank, k) = inner_product(longest, &columns(k, 0), height) / norm;
+        squares[k] = subtract_multiple(factor(rank, k) / norm, longest, &columns(k, 0), height);
+      }
+    }
+  });
+  factor_ = factor.topRows(rank);
+}
+
+SingularSystem TallMatrix::singular_system(const Execution& execution) const {
+  const Index rank = factor_.rows();
+  const Index size = factor_.cols();
+  const double scale = rank > 0 ? factor_.cwiseAbs().maxCoeff() : 1;
+  Matrix rows = Matrix::Zero(rank, padded(size));
+  rows.leftCols(size) = factor_ / scale;
+  const Vector norms = orthogonalise_rows(rows, execution).cwiseSqrt();
+  std::vector<Index> order(rank);
+  std::iota(order.begin(), order.end(), 0);
+  std::stable_sort(order.begin(), order.end(),
+                   [&](Index a, Index b) { return norms[a] > norms[b]; });
+  Vector values = Vector::Zero(size);
+  Matrix basis = Matrix::Identity(size, rows.cols());
+  for (Index k = 0; k < rank; ++k) {
+    values[k] = scale * norms[order[k]];
+    basis.row(k) = rows.row(order[k]) / norms[order[k]];
   }
-  return system;
+  complete_basis(basis, rank);
+  return {values, basis.leftCols(size).transpose()};
 }
 
 }  // namespace mixinfer

@@ -8,22 +8,22 @@
 namespace mixinfer {
 
 struct SingularSystem {
-  /// In falling order.
+  /// In falling order, and 0 past the numerical rank.
   Vector values;
   /// The right singular vectors, one in each column.
   Matrix vectors;
 };
 
-/// Holds only the triangle R of the QR factorisation of the rows so far.
+/// Holds only the R of a QR factorisation of the rows so far, cut to their numerical rank.
 class TallMatrix {
  public:
-  explicit TallMatrix(Index columns) : triangle_(Matrix::Zero(columns, columns)) {}
+  explicit TallMatrix(Index columns) : factor_(0, columns) {}
 
   void append(const MatrixView& rows);
   SingularSystem singular_system(const Execution& execution = {}) const;
 
  private:
-  Matrix triangle_;
+  Matrix factor_;
 };
 
 }  // namespace mixinfer

@@ -139,6 +139,7 @@ def expand(
     x: ArrayLike | Sample | None = None,
     kernel: str = "data",
     grid: int = 50,
+    spacing: str = "even",
     terms: int | None = None,
     orthogonal: bool = True,
     share: float | None = None,
@@ -152,7 +153,9 @@ def expand(
         support: The range (low, high) of means, which holds `mu`.
         x, frequencies: The data; the integral kernel can do without.
         kernel: "data" sums over `x`; "integral" integrates over every possible value.
-        grid: The number of evenly spaced means on the support.
+        grid: The number of means on the support.
+        spacing: "even" in the mean, or on the "stabilised" scale, where the family's variance is
+            constant. An even grid is too coarse at the low end of a wide support.
         terms: How many to keep. By default the fewest that bring the log-likelihood within
             `tolerance`, or with no data the fewest that hold 99.99% of the eigenvalues' sum.
         orthogonal: Makes each term orthogonal to the score, so that `mu` stays the mean.
@@ -164,6 +167,7 @@ def expand(
         support=pair(support, "support"),
         kernel=kernel,
         grid=whole_number(grid, "grid"),
+        spacing=spacing,
         terms=None if terms is None else whole_number(terms, "terms"),
         orthogonal=bool(orthogonal),
         share=share,
@@ -204,14 +208,13 @@ def effective_terms(
     x: ArrayLike | Sample,
     share: float = 0.9999,
     tolerance: float = 0.01,
-    grid: int = 200,
+    grid: int = 100,
+    spacing: str = "stabilised",
     **options: Any,
 ) -> EffectiveTerms:
     """The terms that `expand` needs on each of `supports`; it takes the further options."""
-    bases = [
-        expand(family, mu, support=support, x=x, tolerance=tolerance, grid=grid, **options)
-        for support in supports
-    ]
+    options.update(x=x, tolerance=tolerance, grid=grid, spacing=spacing)
+    bases = [expand(family, mu, support=support, **options) for support in supports]
     return EffectiveTerms(
         np.array([basis.support for basis in bases]).reshape(-1, 2),
         real(share, "share"),

@@ -15,7 +15,7 @@ from mixinfer.means._arguments import fields, pair, real, vector
 from mixinfer.means._wording import answer_summary, span
 from mixinfer.means.diagnostics import Influence, Profile, Sensitivity, Survival
 from mixinfer.means.families import Family, native_family
-from mixinfer.means.hull import delaunay
+from mixinfer.means.hull import triangulate
 from mixinfer.means.mixing import MixingDistribution
 from mixinfer.means.posterior import Posterior
 from mixinfer.means.sample import Sample
@@ -146,7 +146,7 @@ class MeanInference(Result):
             prior=prior,
             effective_size=effective_size,
             seed=seed_of(seed),
-            triangulate=delaunay,
+            triangulate=triangulate,
             **given,
         )
         for name, value in given.items():

@@ -227,7 +227,8 @@ def hull(basis: Expansion, *, ax: Any = None, outside_mass: float = 0) -> Any:
     for k in range(size):
         grid[-1, k].set_xlabel(rf"$\alpha_{k + 1}$")
         grid[k, 0].set_ylabel(rf"$\alpha_{k + 2}$")
-    grid[0, 0].legend(frameon=False)
+    # The legend may lie over the hidden panels, so it must not push them away.
+    grid[0, 0].legend(loc="upper left", bbox_to_anchor=(1, 1)).set_in_layout(size == 1)
     return grid
 
 

@@ -17,12 +17,18 @@ namespace mixinfer {
 enum class Kernel { data, integral };
 constexpr std::array<std::string_view, 2> names(Kernel) { return {"data", "integral"}; }
 
+/// Even in the mean, or on the family's variance-stabilising scale, which a wide support needs.
+enum class Spacing { even, stabilised };
+constexpr std::array<std::string_view, 2> names(Spacing) { return {"even", "stabilised"}; }
+
+/// The choices of `expand`.
 struct ExpansionOptions {
   /// The compact set C of means.
   Interval support;
   Kernel kernel = Kernel::data;
-  /// The number of evenly spaced means on the support.
+  /// The number of means on the support.
   Index grid = 50;
+  Spacing spacing = Spacing::even;
   /// Takes eta f' out of d, so that the terms leave the mean alone.
   bool orthogonal = true;
   /// The terms to keep. Failing that, the fewest that hold `share` of the eigenvalues' sum; failing

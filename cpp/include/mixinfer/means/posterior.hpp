@@ -12,8 +12,8 @@ namespace mixinfer {
 
 enum class MeanPrior {
   /// A Dirichlet process of total mass 1, spread evenly over the support on the
-  /// variance-stabilising
-  /// scale: the limit of Dirichlet weights on an ever finer grid. Sampled by Markov chains.
+  /// variance-stabilising scale: the limit of Dirichlet weights on an ever finer grid. Sampled by
+  /// Markov chains.
   dirichlet,
   /// Marriott's: flat in the mean, and uniform on the hull of an expansion that moves with it.
   /// Sampled by triangulation and rejection.
