@@ -86,6 +86,15 @@ def whole_number(value: Any, name: str, least: int = 0, most: int = 2**63 - 1) -
     return number
 
 
+def real(value: Any, name: str) -> float:
+    try:
+        if np.ndim(value) == 0:
+            return float(value)
+    except (TypeError, ValueError):
+        pass
+    raise InvalidInput(f"{name} must be one number; got {value!r}")
+
+
 def floats(value: ArrayLike, name: str, dimensions: int = 1) -> Floats:
     """A private copy of `value` as a float array with that many dimensions."""
     try:

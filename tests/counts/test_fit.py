@@ -200,3 +200,12 @@ def test_too_many_components_get_a_message_and_no_errors(x, components, identifi
 def test_bad_input_is_named(x, options, message):
     with pytest.raises(ValueError, match=message):
         fit_mixture(x, **options)
+
+
+def test_a_climb_ends_where_the_surface_is_flat_to_rounding():
+    truth = mi.RandomClumped([0.0518, 0.181, 0.7672], 0)
+    for seed in range(100):
+        fit = mi.RandomClumped.fit(
+            truth.sample(500, 20, seed=seed), start=truth, max_iterations=500
+        )
+        assert fit.loglik >= truth.loglik(fit.counts)

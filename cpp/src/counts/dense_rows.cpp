@@ -53,7 +53,7 @@ SparseRows rows_of_dense(const View& values, Index first, Index last, const Exec
     execution.checkpoint();
     const auto* start = values.row(i).data();
     const Index used = count_cells(start, std::min(batch, last - i) * columns);
-    for (Index at = 0; used < 0; ++at) {
+    for (Index at = 0; used < 0 && at < std::min(batch, last - i) * columns; ++at) {
       require_count(static_cast<double>(start[at]), i + at / columns, at % columns);
     }
     cell_count += used;

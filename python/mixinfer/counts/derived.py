@@ -11,11 +11,10 @@ import numpy as np
 
 from mixinfer import _core
 from mixinfer._core import InvalidInput
-from mixinfer._values import Floats, Result, floats
+from mixinfer._values import Floats, Result, floats, real
 from mixinfer.counts.hypothesis import Test
 from mixinfer.counts.model import Model
 from mixinfer.counts.naming import theta_index, theta_names
-from mixinfer.means._arguments import real
 from mixinfer.report import Summary, Table
 
 if TYPE_CHECKING:

@@ -10,7 +10,7 @@ import numpy as np
 from mixinfer import _core
 from mixinfer._core import InvalidInput
 from mixinfer._execution import Running
-from mixinfer._values import Floats, floats, seed_of, whole_number
+from mixinfer._values import Floats, floats, real, seed_of, whole_number
 from mixinfer.counts.bootstrap import Bootstrap
 from mixinfer.counts.derived import Derived, contrast_matrix
 from mixinfer.counts.estimate import Estimate
@@ -21,7 +21,6 @@ from mixinfer.counts.naming import comparable, theta_names
 from mixinfer.counts.planning import Plan, expected_information, plan
 from mixinfer.counts.region import ConfidenceRegion
 from mixinfer.counts.table import Names
-from mixinfer.means._arguments import real
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike

@@ -13,11 +13,10 @@ import numpy as np
 from mixinfer import _core
 from mixinfer._core import InvalidInput
 from mixinfer._execution import Running
-from mixinfer._values import Floats, Result, whole_number
+from mixinfer._values import Floats, Result, real, whole_number
 from mixinfer.counts.derived import contrast_matrix, tested_values
 from mixinfer.counts.model import Model, cluster_sizes
 from mixinfer.counts.naming import comparable, field_entries, parameter_names
-from mixinfer.means._arguments import real
 from mixinfer.report import Summary, Table
 
 if TYPE_CHECKING:

@@ -10,11 +10,11 @@ import numpy as np
 from mixinfer import _core
 from mixinfer._core import InvalidInput
 from mixinfer._execution import Running
-from mixinfer._values import floats, whole_number
+from mixinfer._values import floats, real, whole_number
 from mixinfer.counts.model import MODELS, Model, cluster_sizes
 from mixinfer.counts.naming import comparable, theta_names
 from mixinfer.counts.table import Names
-from mixinfer.means._arguments import pair, real
+from mixinfer.means._arguments import pair
 from mixinfer.means.families import Family
 from mixinfer.means.mixing import MixingDistribution
 from mixinfer.study.settings import CountSetting, MeanSetting

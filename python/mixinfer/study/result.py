@@ -10,9 +10,8 @@ import numpy as np
 
 from mixinfer import _core
 from mixinfer._core import InvalidInput
-from mixinfer._values import Floats, Integers, Result, seed_of, whole_number
+from mixinfer._values import Floats, Integers, Result, real, seed_of, whole_number
 from mixinfer.counts.table import Names
-from mixinfer.means._arguments import real
 from mixinfer.report import Summary, Table
 from mixinfer.study.rows import OUTCOMES, Rows
 from mixinfer.study.settings import MeanSetting, Setting

@@ -7,9 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 from mixinfer._core import InvalidInput, LimitExceeded
 from mixinfer._execution import Running
-from mixinfer._values import seed_of, whole_number
+from mixinfer._values import real, seed_of, whole_number
 from mixinfer.counts.model import Model
-from mixinfer.means._arguments import real
 from mixinfer.means.mixing import MixingDistribution
 from mixinfer.study.arguments import (
     axis,

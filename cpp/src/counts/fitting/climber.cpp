@@ -39,7 +39,9 @@ bool Climber::climb(const Surface& surface, const VectorView& start, const Goal&
     }
     curvature_.find_step(surface.layout, point_, step_);
     const double gain = step_.dot(point_.slope);
-    const bool level = score <= goal.tolerance && gain <= goal.tolerance;
+    // Where the surface is flat to rounding, the gain that the curvature promises may never come.
+    const bool level = score <= goal.tolerance &&
+                       (gain <= goal.tolerance || has_stalled(goal.tolerance + point_.noise()));
     if (!level && std::ssize(trace_) > goal.max_iterations) return false;
 
     if (level || !(search_line(surface, gain) || search_afresh(surface))) {
@@ -119,6 +121,11 @@ double Climber::seconds_to_finish(double tolerance) const {
   if (!(shrinkage > 0)) return kInfinity;
   return seconds_per_evaluation_ * kWindow * std::log(point_.scaled_score() / tolerance) /
          shrinkage;
+}
+
+bool Climber::has_stalled(double least_rise) const {
+  constexpr Index kWindow = 10;
+  return std::ssize(trace_) > kWindow && trace_.back() - trace_.end()[-1 - kWindow] <= least_rise;
 }
 
 bool Climber::is_outrun_by(double rival) const {

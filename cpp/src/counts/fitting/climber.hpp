@@ -34,6 +34,7 @@ class Climber {
   bool take_em_step(const Surface& surface);
   bool search_line(const Surface& surface, double gain);
   bool search_afresh(const Surface& surface);
+  bool has_stalled(double least_rise) const;
   bool is_outrun_by(double rival) const;
   double seconds_to_finish(double tolerance) const;
   void try_step(const Surface& surface, double length, Point& trial);
