@@ -234,3 +234,11 @@ def test_real_files(run, name, options, key):
     assert figures["loglik"] == pytest.approx(
         reference_values()[key[0]][key[1]]["loglik"], abs=1e-4
     )
+
+
+def test_long_format_need_not_list_every_category_of_a_fit(run):
+    run("fit --example survey --components 3 --save fit")
+    Path("long.csv").write_text("district,answer,count\nx,bus,9\nx,car,2\ny,foot,7\n")
+    printed = run("predict fit long.csv --long district,answer,count --json").json
+    expected = mi.load("fit").predict_proba([[2, 9, 0, 0], [0, 0, 0, 7]])
+    assert printed["memberships"] == expected.tolist()

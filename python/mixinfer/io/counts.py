@@ -244,6 +244,8 @@ def _from_long(sheet: Sheet, columns: Sequence[Column], options: CountOptions) -
     cluster, category, *count = columns
     rows, labels = distinct_names(sheet, cluster, options)
     places, categories = distinct_names(sheet, category, options)
+    # Long format lists no zeros, so a fit's category that is absent was never seen.
+    categories = list(dict.fromkeys([*categories, *options.known]))
     groups = {}
     if options.group is not None:
         # Groups often number their clusters afresh, so a cluster is a pair of names.
