@@ -82,8 +82,8 @@ def observed_information(model, x):
     return -derivatives(lambda theta: scores(model, x, theta).sum(0), model.theta, 1e-4)
 
 
-def profile_loss(fit, place, value):
-    """Twice the loss of log-likelihood with one of `parameters` held, climbing from the fit."""
+def profile_loss(fit, place, value, start=None):
+    """Twice the loss of log-likelihood with one of `parameters` held, by default from the fit."""
     model, runs = fit.model, blocks(fit.model)
     x, rows = np.unique(fit.counts.values, axis=0, return_inverse=True)
     frequencies = np.bincount(rows.ravel(), fit.counts.frequencies)
@@ -96,4 +96,5 @@ def profile_loss(fit, place, value):
         parameters[place] = value
         return 2 * (fit.loglik - frequencies @ logpmf(model, parameters, x))
 
-    return optimize.minimize(loss, np.sqrt(model.parameters + 1e-3), options={"gtol": 1e-2}).fun
+    start = model.parameters if start is None else start
+    return optimize.minimize(loss, np.sqrt(start + 1e-3), options={"gtol": 1e-2}).fun

@@ -21,9 +21,7 @@ void bind_confidence(py::module_& module) {
   module.def("theta_entries", [](const Model& model) { return theta_entries(model.layout()); });
 
   py::class_<ConfidenceRegion>(module, "ConfidenceRegion")
-      .def(py::init<const Fit&, double, const InformationOptions&, const Execution&>(),
-           ReleaseGil())
-      .def("information", &ConfidenceRegion::information)
+      .def(py::init<const Fit&, Information, double>())
       .def("threshold", &ConfidenceRegion::threshold)
       .def("at_model", py::overload_cast<const Model&>(&ConfidenceRegion::statistic, py::const_))
       .def("at_theta",
@@ -51,8 +49,8 @@ void bind_tests(py::module_& module) {
   module.def(
       "test_model",
       [](const Fit& fit, const Model& null, Statistic statistic, Index samples, std::uint64_t seed,
-         const Execution& execution) {
-        return test_model(fit, null, {statistic, samples, seed}, execution);
+         const std::optional<Information>& information, const Execution& execution) {
+        return test_model(fit, null, {statistic, samples, seed, information}, execution);
       },
       ReleaseGil());
   module.def("match_components", &match_components);
@@ -79,7 +77,6 @@ void bind_tests(py::module_& module) {
 
 void bind_planning(py::module_& module) {
   py::class_<Effect>(module, "Effect")
-      .def_readonly("degrees", &Effect::degrees)
       .def("power", &Effect::power)
       .def("clusters_for", &Effect::clusters_for);
   py::class_<Planner>(module, "Planner")

@@ -15,10 +15,7 @@ ClusterSizes sizes_of(const std::vector<std::pair<std::int64_t, double>>& pairs)
 void bind_experiments(py::module_& module) {
   using Pairs = std::vector<std::pair<std::int64_t, double>>;
   py::class_<Columns>(module, "Columns")
-      .def(py::init<Vector, Vector, std::vector<std::string>, std::vector<Index>,
-                    std::vector<std::string>>())
       .def_readonly("targets", &Columns::targets)
-      .def_readonly("null", &Columns::null)
       .def_readonly("statistics", &Columns::statistics)
       .def_readonly("degrees", &Columns::degrees)
       .def_readonly("intervals", &Columns::intervals)

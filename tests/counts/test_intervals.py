@@ -96,6 +96,18 @@ def test_rho_on_the_boundary(model, rows, rho):
     assert_on_the_profile(fit, [0, 2])
 
 
+@pytest.mark.parametrize(
+    "rows", [[[20, 0, 0], [19, 0, 1], [19, 0, 1]], [[20, 0, 0]] * 20 + [[19, 1, 0]] * 10]
+)
+def test_ends_reach_a_second_ridge_at_a_large_rho(rows):
+    fit = mi.RandomClumped.fit(rows)
+    assert fit.model.rho == 0
+    for place, end in enumerate(fit.conf_int().probs[1:, 1], start=1):
+        starts = ([*fit.model.probs, rho**2, 1 - rho**2, 1] for rho in (0, 0.4, 0.8))
+        loss = min(profile_loss(fit, place, end, np.array(start)) for start in starts)
+        assert loss == pytest.approx(stats.chi2.ppf(0.95, 1), abs=2e-3)
+
+
 @pytest.mark.parametrize("method", ["auto", "wilson", "wald"])
 @pytest.mark.parametrize(
     ("model", "components", "rows"),

@@ -114,7 +114,7 @@ void BinomialBatch::attempt_by_rejection(Rng& rng) {
     MIXINFER_SIMD
     for (Index i = 0; i < size; ++i) {
       const bool accepted = BinomialHat(n[i], p[i]).accepts(u[i], v[i], x[i], work[i]);
-      work[i] = accepted & (x[i] >= 0) & (x[i] <= n[i]) ? 0.0 : 1.0;
+      work[i] = (accepted & (x[i] >= 0) & (x[i] <= n[i])) ? 0.0 : 1.0;
     }
   });
   Index refused = 0;

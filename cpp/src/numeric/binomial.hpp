@@ -26,7 +26,8 @@ class BinomialHat {
   }
 
   MIXINFER_INLINE bool surely_accepts(double u, double v) const {
-    return (margin(u) >= 0.07) & (v * b_ <= 0.92 * b_ - 4.2);
+    const bool central = margin(u) >= 0.07;
+    return central & (v * b_ <= 0.92 * b_ - 4.2);
   }
 
   /// For a candidate x within range. `gap` is `stirling_gap` at x plus that at trials - x.

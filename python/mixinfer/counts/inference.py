@@ -145,9 +145,17 @@ class Inference(Estimate):
     ) -> Test:
         null = comparable(null_model, self.model, "null_model")
         samples = whole_number(bootstrap, "bootstrap")
+        needs_none = statistic == "score" or (statistic == "likelihood-ratio" and samples)
+        information = None if needs_none else self.information(threads=threads)._handle
         with Running(threads) as execution:
             found = _core.test_model(
-                self._handle, null._handle, statistic, samples, seed_of(seed), execution
+                self._handle,
+                null._handle,
+                statistic,
+                samples,
+                seed_of(seed),
+                information,
+                execution,
             )
         method, notes = "χ²", []
         if statistic == "score":

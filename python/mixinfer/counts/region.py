@@ -35,9 +35,7 @@ class ConfidenceRegion(Result):
 
     @cached_property
     def _handle(self) -> _core.ConfidenceRegion:
-        options = _core.InformationOptions(method=self.route)
-        with Running() as execution:
-            return _core.ConfidenceRegion(self.fit._handle, self.level, options, execution)
+        return _core.ConfidenceRegion(self.fit._handle, self.information._handle, self.level)
 
     @property
     def center(self) -> Floats:
@@ -50,7 +48,9 @@ class ConfidenceRegion(Result):
 
     @cached_property
     def information(self) -> Information:
-        return Information(self._handle.information())
+        if self.route == "approximate":
+            self.fit.information()  # Only this one shows a model that is not identified.
+        return self.fit.information(method=self.route)
 
     @property
     def threshold(self) -> float:

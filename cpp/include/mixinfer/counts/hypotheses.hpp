@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 
 #include "mixinfer/counts/fit.hpp"
 
@@ -31,6 +32,8 @@ struct TestOptions {
   /// If positive, the p-value comes from this many samples of the null, each fitted from it.
   Index bootstrap = 0;
   std::uint64_t seed = 0;
+  /// `Fit::information()`, where it is already at hand.
+  std::optional<Information> information = std::nullopt;
 };
 
 /// A statistic and its p-value.

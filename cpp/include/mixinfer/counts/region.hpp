@@ -14,6 +14,8 @@ class ConfidenceRegion {
   /// Throws `NotIdentified` as `Fit::information` does.
   ConfidenceRegion(const Fit& fit, double level = 0.95, const InformationOptions& options = {},
                    const Execution& execution = {});
+  /// With an information at the estimate that is already at hand.
+  ConfidenceRegion(const Fit& fit, Information information, double level = 0.95);
 
   /// I, at the estimate.
   const Information& information() const { return information_; }

@@ -33,14 +33,20 @@ ChiSquaredTest test_model(const Fit& fit, const Model& null, const TestOptions& 
   require_same_shape(null, fit.model, "the null");
   require(options.bootstrap >= 0, "bootstrap must not be negative; got ", options.bootstrap);
   check_fit(fit, null, options.statistic, execution);
-  // Chi-squared needs an identified model, and this throws with the components that are.
-  if (is_wald(options.statistic) ||
-      (options.statistic == Statistic::likelihood_ratio && options.bootstrap == 0)) {
-    fit.information({}, execution);
+  std::optional<Information> information = options.information;
+  // Chi-squared needs an identified model, and `Fit::information` names the components that are.
+  if (information) {
+    require_at_estimate(*information, fit);
+  } else if (is_wald(options.statistic) ||
+             (options.statistic == Statistic::likelihood_ratio && options.bootstrap == 0)) {
+    information = fit.information({}, execution);
   }
   const Model matched = match_components(null, fit.model);
   const NullTest test(options.statistic, matched, fit.counts.sizes(), execution);
-  ChiSquaredTest result{test(fit, execution), test.degrees()};
+  ChiSquaredTest result{options.statistic == Statistic::wald && information
+                            ? information->quadratic_form(fit.model.theta() - matched.theta())
+                            : test(fit, execution),
+                        test.degrees()};
   require(!is_wald(options.statistic) || result.statistic < kInfinity,
           "the estimate is 0 or 1 where the null is not, and there a Wald statistic is infinite "
           "whatever the evidence; use the likelihood-ratio test");

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "counts/inference/profile.hpp"
+#include "counts/inference/statistics.hpp"
 #include "numeric/distributions.hpp"
 #include "numeric/require.hpp"
 
@@ -100,9 +101,7 @@ Intervals confidence_intervals(const Fit& fit, const Information& information,
   require_level(options.level);
   require<NotConverged>(fit.converged, "the fit did not converge, so it has no intervals");
   const Layout& layout = fit.model.layout();
-  require(information.model().layout().size() == layout.size() &&
-              information.model().parameters() == fit.model.parameters(),
-          "the information must be that at the estimate");
+  require_at_estimate(information, fit);
   const double quantile = -normal_quantile((1 - options.level) / 2);
   const auto likelihood = fit.model.kind().likelihood(fit.counts.table());
   const Surface surface{*likelihood, layout, execution};

@@ -24,13 +24,18 @@ double checked_level(double level) {
 
 ConfidenceRegion::ConfidenceRegion(const Fit& fit, double level, const InformationOptions& options,
                                    const Execution& execution)
+    : ConfidenceRegion(fit, fit.information(options, execution), level) {
+  // The approximate information is regular even where the model is not identified.
+  if (options.method == InformationMethod::approximate) fit.information({}, execution);
+}
+
+ConfidenceRegion::ConfidenceRegion(const Fit& fit, Information information, double level)
     : level_(checked_level(level)),
-      information_(fit.information(options, execution)),
+      information_(std::move(information)),
       threshold_(chi_squared_quantile(
           level, static_cast<double>(std::max<Index>(fit.n_parameters(), 1)))) {
   require<NotConverged>(fit.converged, "the fit did not converge, so it has no confidence region");
-  // The approximate information is regular even where the model is not identified.
-  if (options.method == InformationMethod::approximate) fit.information({}, execution);
+  require_at_estimate(information_, fit);
 }
 
 double ConfidenceRegion::statistic(const Model& model) const {

@@ -73,11 +73,14 @@ class RidgeWalk {
   /// Climbs to the ridge above an origin that is no maximum.
   void find_ridge() { inside_ = visit(0); }
 
-  Walk walk() { return {end(), std::move(stops_)}; }
+  Walk walk() {
+    if (inside_.root >= quantile_) return {};
+    return {end(), std::move(stops_)};
+  }
 
  private:
   double end() {
-    if (edge_ <= 0 || inside_.root >= quantile_) return value_at(0);
+    if (edge_ <= 0) return value_at(0);
     double outside = kInfinity;
     double distance = next_distance(inside_, outside);
     for (int step = 0; step < kMaxSteps; ++step) {

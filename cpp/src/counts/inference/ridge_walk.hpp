@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "counts/fitting/point.hpp"
@@ -20,8 +21,9 @@ struct Plateau {
 };
 
 struct Walk {
-  /// The value at which the profile leaves the plateau, or else the edge of the space.
-  double end = 0;
+  /// The value at which the profile leaves the plateau, or else the edge of the space. A walk
+  /// that finds itself off the plateau has none.
+  std::optional<double> end = std::nullopt;
   /// The parameters at each stop on the plateau.
   std::vector<Vector> stops = {};
 };
@@ -30,7 +32,7 @@ struct Walk {
 Walk walk_from_top(const Surface& surface, const Plateau& plateau, const Bearing& bearing,
                    const Point& top, const Information& information);
 
-/// The same from any other point of the plateau, which may lie on another ridge.
+/// The same from any other point, which may lie on another ridge.
 Walk walk_from(const Surface& surface, const Plateau& plateau, const Bearing& bearing,
                const Vector& parameters);
 

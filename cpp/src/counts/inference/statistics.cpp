@@ -19,12 +19,17 @@ Index free_dimensions(const Model& model) {
   return (model.parameters().array() > 0).count() - std::ssize(model.layout().blocks());
 }
 
+void require_at_estimate(const Information& information, const Fit& fit) {
+  const Model& model = information.model();
+  require(model.layout().size() == fit.model.layout().size() &&
+              model.parameters() == fit.model.parameters(),
+          "the information must be that at the estimate");
+}
+
 ExpectedInformation expected_information(const Model& model, const ClusterSizes& sizes,
                                          const Execution& execution) {
-  try {
+  if (model.kind().has_expected_information(model, sizes)) {
     return {model.information(sizes, {}, execution)};
-  } catch (const InvalidInput&) {
-    if (model.kind().has_expected_information(model, sizes)) throw;
   }
   const Population population = population_of(model, sizes, 0, execution);
   return {model.observed_information(population.counts, execution), population.drawn};

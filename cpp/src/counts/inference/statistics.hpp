@@ -11,13 +11,15 @@ Index tested_dimensions(const Model& null);
 /// The directions in which the parameters that are not 0 can move.
 Index free_dimensions(const Model& model);
 
+void require_at_estimate(const Information& information, const Fit& fit);
+
 struct ExpectedInformation {
   Information information;
   /// How many clusters were simulated to find it; 0 where none were.
   double drawn = 0;
 };
 
-/// For any model: where it has no route of its own, the observed information of its population.
+/// For any model: where it has no quick exact route, the observed information of its population.
 ExpectedInformation expected_information(const Model& model, const ClusterSizes& sizes,
                                          const Execution& execution);
 
