@@ -7,7 +7,11 @@ option(MIXINFER_WERROR "Treat warnings as errors" OFF)
 option(MIXINFER_INSTALL "Add the rules that install the C++ library" ${PROJECT_IS_TOP_LEVEL})
 option(MIXINFER_ALIGN_EIGEN "Align Eigen's objects alike under any vector flags" ON)
 # Joined files build faster from scratch, single ones after an edit.
-option(MIXINFER_UNITY "Compile each folder as one file" OFF)
+if(MIXINFER_TESTS)
+  option(MIXINFER_UNITY "Compile each folder as one file" OFF)
+else()
+  option(MIXINFER_UNITY "Compile each folder as one file" ON)
+endif()
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)

@@ -11,6 +11,8 @@ function(mixinfer_private_options target)
     # The host's flags are inherited, and the numerics rely on infinities and the order of sums.
     target_compile_options(${target} PRIVATE -fno-fast-math)
   endif()
+  # Clang reports each marked loop that it leaves scalar, as it must under a sanitizer.
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:Clang,AppleClang>:-Wno-pass-failed>)
   # The last three let plain loops vectorise; none changes a result or the process's state.
   target_compile_options(${target} PRIVATE
     -Wall -Wextra -Wno-missing-field-initializers -Wno-psabi
