@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.21)
 project(mixinfer VERSION 0.1.0 LANGUAGES CXX)
 
-option(MIXINFER_PYTHON "Build the Python extension" ${SKBUILD})
+option(MIXINFER_PYTHON "Build the Python extension" OFF)
 option(MIXINFER_TESTS "Build the C++ tests" OFF)
 option(MIXINFER_WERROR "Treat warnings as errors" OFF)
 option(MIXINFER_INSTALL "Add the rules that install the C++ library" ${PROJECT_IS_TOP_LEVEL})

@@ -6,6 +6,9 @@ import numpy as np
 
 import mixinfer as mi
 
+# Another compiler may stop a fit one step sooner, within the root of the fit's own tolerance.
+TOLERANCE = 1e-5
+
 
 def python_numbers():
     truth = mi.MultinomialMixture([[0.6, 0.3, 0.1], [0.2, 0.3, 0.5]], [0.7, 0.3])
@@ -39,6 +42,6 @@ expected = python_numbers()
 assert printed.keys() == expected.keys(), printed.keys() ^ expected.keys()
 worst = 0
 for name, values in expected.items():
-    np.testing.assert_allclose(printed[name], np.ravel(values), rtol=1e-8, err_msg=name)
+    np.testing.assert_allclose(printed[name], np.ravel(values), rtol=TOLERANCE, err_msg=name)
     worst = max(worst, np.abs(printed[name] / np.ravel(values) - 1).max())
 print(f"{len(expected)} results agree; the largest relative difference is {worst:.1g}")
