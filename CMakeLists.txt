@@ -18,8 +18,7 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYP
 endif()
 
 if(NOT TARGET Eigen3::Eigen)
-  find_package(Eigen3 CONFIG QUIET)
-  # Without a system Eigen, pip's build environment supplies one.
+  # The suffix finds the copy in pip's build environment, so a build by pip is the same everywhere.
   find_package(Eigen3 CONFIG REQUIRED PATH_SUFFIXES cmeel.prefix/share/eigen3/cmake)
 endif()
 find_package(Threads REQUIRED)

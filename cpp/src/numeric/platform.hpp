@@ -5,8 +5,16 @@
 
 #include "mixinfer/numeric/types.hpp"
 
-#if defined(__GNUC__)
+#if defined(__clang__)
+// Clang flattens one level of calls only, so each level has to pass it on.
+#define MIXINFER_INLINE [[gnu::always_inline, gnu::flatten]] inline
+#elif defined(__GNUC__)
 #define MIXINFER_INLINE [[gnu::always_inline]] inline
+#else
+#define MIXINFER_INLINE inline
+#endif
+
+#if defined(__GNUC__)
 #define MIXINFER_PRAGMA(text) _Pragma(#text)
 /// Before a loop whose iterations are independent.
 #define MIXINFER_SIMD MIXINFER_PRAGMA(omp simd)
@@ -14,7 +22,6 @@
 #define MIXINFER_SIMD_SUM(...) MIXINFER_PRAGMA(omp simd reduction(+ : __VA_ARGS__))
 #define MIXINFER_UNROLL MIXINFER_PRAGMA(GCC unroll 16)
 #else
-#define MIXINFER_INLINE inline
 #define MIXINFER_SIMD
 #define MIXINFER_SIMD_SUM(...)
 #define MIXINFER_UNROLL
@@ -123,7 +130,8 @@ template <class Kernel>
 
 /// Runs `kernel()` or `kernel(lanes)`, compiled for the widest vectors that the processor has.
 /// All that it calls is inlined and compiled three times, so keep it to loops over pointers;
-/// Eigen's own expressions gain nothing here.
+/// Eigen's own expressions gain nothing here. For Clang, mark `MIXINFER_INLINE` each function that
+/// lies between the kernel and its loops.
 template <class Kernel>
 auto vectorized(const Kernel& kernel) {
 #ifdef MIXINFER_X86_DISPATCH
