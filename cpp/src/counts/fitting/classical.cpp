@@ -10,6 +10,7 @@ constexpr double kSlowGain = 1e-2;
 // A parameter with a smaller expected count, and falling, takes no part in a scoring step.
 constexpr double kCountHeldAtZero = 1e-3;
 constexpr int kMaxHalvings = 20;
+constexpr double kMostOverstated = 4;
 
 enum class Step { em, approximate, exact };
 
@@ -74,6 +75,11 @@ class Iteration {
     if (!matrix.identified(surface_.execution)) return false;
     const Vector change = (held.parameters().array() == 0)
                               .select(-now, matrix.solve(point_.excess, surface_.execution));
+    // The limit for large clusters can overstate even the complete data's information, and crawl.
+    if (step == Step::approximate &&
+        kMostOverstated * change.dot(point_.excess) < point_.scaled_score()) {
+      return false;
+    }
     double length = 1;
     for (int halving = 0; halving < kMaxHalvings; ++halving, length /= 2) {
       trial_.move_to(surface_, (now + length * change).cwiseMax(now / 10));

@@ -57,7 +57,7 @@ void Point::move_to_em_step(const Surface& surface, const Point& from) {
 bool Point::is_vanishing(Index entry, double count) const {
   constexpr double kNoCount = 1e-9;
   const double trials = trials_behind(*this, entry);
-  const double expected = parameters[entry] * trials;
+  const double expected = parameters[entry] * (trials + std::max(0.0, excess[entry]));
   return expected < std::clamp(-excess[entry] / trials, kNoCount, count);
 }
 

@@ -152,7 +152,7 @@ Neighbourhood::Neighbourhood(const Surface& surface, const Vector& parameters)
   for (Index i = 0; i < table_.rows(); ++i) memberships.row(i).maxCoeff(&owners_[i]);
   const auto frequency = Vector::Map(table_.frequency.data(), table_.rows()).array();
   row_choices_.emplace_back((frequency * misfit.array()).matrix());
-  const Vector worst = ((misfit.array() - misfit.maxCoeff()) / 4).max(-100).exp();
+  const Vector worst = ((misfit.array() - misfit.maxCoeff()) / 4).max(-100.0).exp();
   row_choices_.emplace_back((frequency * worst.array()).matrix());
 }
 
