@@ -94,7 +94,15 @@ def monte_carlo() -> Iterator[Row]:
 
 def automatic_choice() -> Iterator[Row]:
     unequal = np.ceil(np.random.default_rng(0).lognormal(5, 1.5, 500))
-    cases = [(4, 50, 2), (5, 50, 5), (6, 50, 8), (10, 50, 2), (20, 50, 5), (20, 50, 14), (2, 2000, 8)]
+    cases = [
+        (4, 50, 2),
+        (5, 50, 5),
+        (6, 50, 8),
+        (10, 50, 2),
+        (20, 50, 5),
+        (20, 50, 14),
+        (2, 2000, 8),
+    ]
     for s, k, gap, trials in [*((*case, 200) for case in cases), (3, 300, 3, unequal)]:
         model = spaced(s, k, 200, gap)
         start = time.perf_counter()

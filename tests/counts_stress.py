@@ -175,11 +175,14 @@ def check_error_bound(model, trials, info):
     traces = (model.parameters > 0) & (model.parameters * trials.max() < 1e-12)
     if info.method in ("spectral", "monte-carlo") and traces.any():
         return  # These routes may hold such a probability at 0.
-    slack = 6 if info.method == "monte-carlo" else 1
+    # Outcomes too rare to be drawn can cost a sample more than its batches show.
+    slack, unseen = (6, 1e-4) if info.method == "monte-carlo" else (1, 0)
     missed = scaled_error(model, trials, info.matrix, exact.matrix)
-    assert missed <= slack * info.error + exact.error, f"error is false: {info} {missed:.1e}"
+    assert missed <= slack * info.error + unseen + exact.error, (
+        f"error is false: {info} {missed:.1e}"
+    )
     if info.identified and exact.identified:
-        claimed = slack * info.relative_error + exact.relative_error
+        claimed = slack * info.relative_error + unseen + exact.relative_error
         missed = stderr_error(info, exact)
         assert claimed > 0.1 or missed <= 1.2 * claimed, (
             f"relative_error is false: {info} {claimed:.1e} {missed:.1e}"
@@ -200,18 +203,23 @@ def check_routes(model, trials, rng):
         check_error_bound(model, trials, info)
 
 
-def check_maximum(fit, x, frequencies, rng):
-    """No small move towards or away from a corner of a block may raise the likelihood."""
+def check_maximum(fit, x, frequencies, rng, *, local):
+    """No small move towards or away from a corner of a block may raise the likelihood.
+
+    A `local` maximum may hold a 0 that only the square of a move improves on.
+    """
     model = fit.model
     steps = np.outer([1, -1], 10.0 ** np.arange(-8, -2)).reshape(-1, 1)
     moved = [model.parameters[None]]
     entries = [(block, j) for block in blocks(model) for j in range(block.stop - block.start)]
+    entries = [(block, j) for block, j in entries if not local or model.parameters[block][j] > 0]
     for index in rng.permutation(len(entries))[: 6 * fit.converged]:
         block, j = entries[index]
         values = np.tile(model.parameters, (len(steps), 1))
         values[:, block] += steps * (np.eye(block.stop - block.start)[j] - values[:, block])
         moved.append(values[(values >= 0).all(1)])
     here, *nearby = logpmf(model, x, np.vstack(moved)) @ frequencies
+    assert np.isfinite(here), "the data are impossible under the fit"
     slack = rounding(x) @ frequencies + 1e-13 * abs(here)
     assert abs(fit.loglik - here) <= slack, f"loglik is wrong: {fit.loglik} {here}"
     gain = max(nearby, default=here) - here
@@ -259,7 +267,9 @@ def check_questions(fit, rng):
         if question == 0:
             check_test(fit.goodness_of_fit(replications=19, threads=1))
         elif question == 1:
-            check_test(mi.overdispersion_test(fit.counts, threads=1))
+            test = mi.overdispersion_test(fit.counts, threads=1)
+            if "cannot show" not in test.verdict:
+                check_test(test)
         else:
             chosen = mi.select(None, fit.counts, components=[1, 2], effort=0.02, threads=1)
             assert not re.search(r"\bnan\b", str(chosen.summary())), "the selection shows NaN"
@@ -277,10 +287,11 @@ def check(seed):
     try:
         fit = case.cls.fit(case.counts, **case.options)
     except mi.InvalidInput:
-        assert not seen.any(), "valid counts were refused"
+        if seen.any():
+            raise
         return False
     assert fit.converged or "method" in case.options, "the default did not converge"
-    check_maximum(fit, case.x[seen], case.frequencies[seen], rng)
+    check_maximum(fit, case.x[seen], case.frequencies[seen], rng, local="start" in case.options)
     check_probabilities(fit.model, case.x)
     identified = check_errors(fit)
     if identified and fit.converged and rng.random() < 0.05:

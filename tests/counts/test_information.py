@@ -182,3 +182,10 @@ def test_few_rows_of_many_categories_are_inverted_through_their_structure():
     assert np.isfinite(info.matrix).all()
     assert scaled_error(fit.model, [2000] * 40, info.matrix, np.linalg.inv(info.inverse())) < 1e-10
     assert info.logdet() == pytest.approx(np.linalg.slogdet(info.matrix)[1], rel=1e-12)
+
+
+@pytest.mark.parametrize("method", ["exact-scoring", "one-step"])
+def test_exact_steps_on_counts_that_all_fall_in_one_category(method):
+    fit = mi.BinomialMixture.fit([[0, 399], [0, 2489], [0, 661]], components=2, method=method)
+    assert fit.loglik == pytest.approx(0, abs=1e-9)
+    assert fit.model.probs.tolist() == [0, 0]

@@ -187,3 +187,11 @@ def test_summary_shows_rho_its_square_and_the_precision():
     assert figures["rho_squared"] == pytest.approx(figures["rho"] ** 2)
     assert figures["precision"] == pytest.approx(1 / figures["rho_squared"] - 1)
     assert all(word in str(fit) for word in ("rho ", "rho_squared", "precision"))
+
+
+@pytest.mark.parametrize("method", ["auto", *METHODS])
+def test_a_clumped_fit_leaves_a_start_at_rho_one(method):
+    x = [[4, 1, 3], [3, 0, 3], [4, 2, 3], [0, 7, 1], [9, 0, 0]]
+    fit = RC.fit(x, start=RC([0.6, 0.3, 0.1], 1), method=method)
+    assert fit.converged
+    assert fit.loglik == pytest.approx(RC.fit(x).loglik, abs=1e-7)

@@ -8,6 +8,7 @@ import pytest
 from scipy import special, stats
 
 import mixinfer as mi
+from information_reference import scaled_error
 
 DM, RC, MIXTURE = mi.DirichletMultinomial, mi.RandomClumped, mi.DirichletMultinomialMixture
 RHOS = [1e-9, 1e-4, 0.02, 0.15, 0.5, 0.9, 0.999, 1 - 1e-9]
@@ -220,3 +221,22 @@ def test_routes_out_of_reach_name_those_that_work(kind):
         model.information(100, method="enumerate")
     with pytest.raises(ValueError, match="no method 'spectral'"):
         model.information(100, method="spectral")
+
+
+def test_clumped_information_of_more_than_a_thousand_categories():
+    probs, rho = np.random.default_rng(0).dirichlet(np.full(1100, 2.0)), 0.4
+    # Two trials fall in categories i and j with probability (1 − ρ²) p_i p_j + ρ² p_i δ_ij.
+    both = (1 - rho**2) * np.outer(probs, probs) + rho**2 * np.diag(probs)
+    move = probs * np.random.default_rng(1).normal(size=1100)
+    move -= move.sum() * probs
+    slope = (1 - rho**2) * (np.outer(move, probs) + np.outer(probs, move)) + rho**2 * np.diag(move)
+    slope += 2 * rho * (np.diag(probs) - np.outer(probs, probs))
+    found = RC(probs, rho).information(2).quadratic_form(np.r_[move[:-1], 1])
+    assert found == pytest.approx((slope**2 / both).sum(), rel=1e-6)
+
+
+@pytest.mark.parametrize(("rare", "rho"), [(5e-16, 0.997), (2e-25, 1)])
+def test_clumped_error_covers_the_rounding_beside_a_rare_category(rare, rho):
+    model = RC([rare, 0.6, 0.4], rho)
+    information, exact = (model.information(12, method=way) for way in ("exact", "enumerate"))
+    assert scaled_error(model, 12, information.matrix, exact.matrix) <= information.error < 1e-8

@@ -36,8 +36,9 @@ Curvature random_structure(Index size, double negative_weight, Rng& rng) {
 }
 
 Curvature made_dense(const Curvature& structured) {
-  Curvature dense{structured.diagonal, structured.to_dense()};
-  dense.dense.diagonal() -= dense.diagonal;
+  const Index size = structured.diagonal.size();
+  Curvature dense{structured.diagonal, Matrix::Zero(size, size)};
+  for (const auto& [weight, vector] : structured.outers) dense.add_outer(weight, vector);
   return dense;
 }
 

@@ -107,7 +107,7 @@ struct Information::State {
       singular = kRefinedLevel;
     }
     if (!(least > singular)) return nullptr;
-    if (!relative_error) relative_error = doubt / least / 2;
+    if (!relative_error) relative_error = doubt / std::min(least, 1.0) / 2;
     return result;
   }
 

@@ -35,7 +35,8 @@ double seconds_per_draw(const Model& model) {
 }
 
 /// The work is cut into streams, and the error comes from the spread of batches of them. A large
-/// matrix needs few, since the largest error of so many entries errs on the high side.
+/// matrix needs few, since the largest error of so many entries errs on the high side. A single
+/// batch is half of the draws, and the other half would mirror it.
 struct Design {
   explicit Design(const Model& model)
       : size(model.components() * model.categories()),
@@ -44,8 +45,9 @@ struct Design {
                               : 4),
         batches(size <= 128   ? 16
                 : size <= 512 ? 4
-                              : 2),
-        least_draws(static_cast<double>(streams * std::max<Index>(6 * size, 1024))) {}
+                              : 1),
+        least_draws(
+            static_cast<double>(streams * std::max<Index>((size <= 1500 ? 6 : 4) * size, 1024))) {}
 
   double estimating_seconds() const {
     return 1.2e-10 * std::pow(static_cast<double>(size), 3) * static_cast<double>(batches + 1);
@@ -79,7 +81,7 @@ struct Estimate {
 
 double standard_error(double squares, const std::vector<Estimate>& estimates) {
   const auto batches = static_cast<double>(estimates.size() - 1);
-  return std::sqrt(squares / batches / (batches - 1));
+  return std::sqrt(squares / batches / std::max(batches - 1, 1.0));
 }
 
 /// From the spread of the batches about the last estimate, which pools them. So it holds their bias
@@ -175,7 +177,7 @@ class Sampler {
     Curvature whole;
     const auto run = [&](Index batch, const Execution& inner) {
       const Index first = batch % design_.batches;
-      const Index stride = batch < design_.batches ? design_.batches : 1;
+      const Index stride = batch < design_.batches ? std::max<Index>(design_.batches, 2) : 1;
       Sums sums = sums_[first];
       for (Index i = first + stride; i < design_.streams; i += stride) sums += sums_[i];
       Curvature own = curvature(calibrated(std::move(sums), inner));

@@ -75,9 +75,10 @@ class ClumpedLikelihood final : public Likelihood {
     double step = scoring_step(slope, in_rho * model.rho * model.q);
     // But EM's leaves rho = 1 at once.
     if (slope < 0) step = std::min(step, -std::log1p(-model.rho * slope / trials_));
-    const double rho = model.rho * std::exp(step);
-    out.em << (sums.picks + sums.unseen * p).cwiseMax(0), rho * rho, model.q * (model.q + 2 * rho),
-        1;
+    const double odds = model.rho * std::exp(step);
+    const double rho = odds / (odds + model.q);
+    const double q = model.q / (odds + model.q);
+    out.em << (sums.picks + sums.unseen * p).cwiseMax(0), rho * rho, q * (1 + rho), 1;
   }
 
   ComponentScore component_score(const Layout& layout, const Vector& parameters) const override {
