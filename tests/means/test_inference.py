@@ -201,6 +201,11 @@ def test_the_summary_says_when_the_support_alone_sets_the_upper_end():
     )
 
 
+def test_equal_estimates_print_alike():
+    facts = mi.infer_mean(mi.datasets.aircondit(), mi.Exponential()).summary().facts
+    assert facts["If unmixed"].startswith(facts["Estimate"])
+
+
 E, P = mi.Exponential(), mi.Poisson()
 
 

@@ -231,7 +231,7 @@ bool WeightSolver::take_step(const std::vector<double>& step, double stiffness) 
   scratch_.array() /= density_.array();
   const auto changes = scratch_.array();
   const auto curvature = [&](double length) {
-    return (matrix_.counts().array() * changes.square() / (1 + length * changes.min(0))).sum() +
+    return (matrix_.counts().array() * changes.square() / (1 + length * changes.min(0.0))).sum() +
            stiffness * shift * shift;
   };
   double length = std::min(1.0, kLargestFall / std::max(-changes.minCoeff(), kLargestFall));

@@ -30,6 +30,8 @@ def span(estimate: float, interval: tuple[float, float]) -> tuple[str, str]:
 def answer_summary(answer: MeanInference) -> Summary:
     estimate, interval = span(answer.estimate, answer.interval)
     unmixed, unmixed_interval = span(answer.unmixed.estimate, answer.unmixed.interval)
+    if math.isclose(answer.estimate, answer.unmixed.estimate, rel_tol=1e-12):
+        estimate = unmixed  # Rounding error must not send a last 5 two ways.
     censored = answer.data.n_censored
     origin = "the default for these data" if answer.support_is_default else "as given"
     facts = {

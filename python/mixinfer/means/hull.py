@@ -40,7 +40,7 @@ class Hull(Value):
         return _core.Hull(self.points)
 
     def contains(self, coefficients: ArrayLike) -> bool:
-        """Whether some mixing has these coefficients. It serves in any dimension."""
+        """Whether some mixing on the grid has these coefficients. It serves in any dimension."""
         return self._native.contains(floats(coefficients, "coefficients"))
 
     __contains__ = contains
