@@ -14,15 +14,6 @@ if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
 
-def real(value: Any, name: str) -> float:
-    try:
-        if np.ndim(value) == 0:
-            return float(value)
-    except (TypeError, ValueError):
-        pass
-    raise InvalidInput(f"{name} must be one number; got {value!r}")
-
-
 def column(values: ArrayLike, name: str) -> Floats:
     """A vector of floats, from a one-column table too. A masked entry becomes NaN."""
     if isinstance(values, np.ma.MaskedArray):

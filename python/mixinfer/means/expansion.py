@@ -10,8 +10,8 @@ import numpy as np
 
 from mixinfer import _core
 from mixinfer._execution import Running
-from mixinfer._values import Floats, Integers, Result, whole_number
-from mixinfer.means._arguments import elementwise, fields, pair, real, vector
+from mixinfer._values import Floats, Integers, Result, real, whole_number
+from mixinfer.means._arguments import elementwise, fields, pair, vector
 from mixinfer.means._tabular import Tabular
 from mixinfer.means._wording import between
 from mixinfer.means.approximation import Approximation

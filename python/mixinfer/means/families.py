@@ -10,8 +10,7 @@ from typing import TYPE_CHECKING, ClassVar
 import numpy as np
 
 from mixinfer import _core
-from mixinfer._values import Floats, Value
-from mixinfer.means._arguments import real
+from mixinfer._values import Floats, Value, real
 from mixinfer.means.mixing import MixingDistribution
 
 if TYPE_CHECKING:

@@ -10,8 +10,8 @@ import numpy as np
 
 from mixinfer import _core
 from mixinfer._execution import Running
-from mixinfer._values import Result, Value, seed_of, whole_number
-from mixinfer.means._arguments import fields, pair, real, vector
+from mixinfer._values import Result, Value, real, seed_of, whole_number
+from mixinfer.means._arguments import fields, pair, vector
 from mixinfer.means._wording import answer_summary, span
 from mixinfer.means.diagnostics import Influence, Profile, Sensitivity, Survival
 from mixinfer.means.families import Family, native_family

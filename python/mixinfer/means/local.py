@@ -10,8 +10,8 @@ import numpy as np
 
 from mixinfer import _core
 from mixinfer._execution import Running
-from mixinfer._values import Floats, Result, Value, floats, whole_number
-from mixinfer.means._arguments import elementwise, fields, pair, real, vector
+from mixinfer._values import Floats, Result, Value, floats, real, whole_number
+from mixinfer.means._arguments import elementwise, fields, pair, vector
 from mixinfer.means._wording import between
 from mixinfer.means.approximation import Approximation
 from mixinfer.means.families import Family, native_family
