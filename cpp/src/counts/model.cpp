@@ -4,9 +4,8 @@
 #include <cmath>
 
 #include "counts/model_kind.hpp"
-#include "counts/sampling.hpp"
+#include "counts/row_sampler.hpp"
 #include "mixinfer/counts/fit.hpp"
-#include "numeric/parallel.hpp"
 #include "numeric/require.hpp"
 
 namespace mixinfer {
@@ -14,7 +13,6 @@ namespace {
 
 // Wide enough for probabilities that were printed to six places or held in single precision.
 constexpr double kSumTolerance = 1e-5;
-constexpr Index kRowsPerStream = 256;
 
 std::shared_ptr<const Layout> checked_layout(const ModelKind& kind, Index components,
                                              Index categories) {
@@ -175,21 +173,7 @@ IntMatrix Model::sample(const IntVectorView& trials, std::uint64_t seed,
                         const Execution& execution) const {
   require_output_size(trials.size(), categories());
   for (const std::int64_t size : trials) require_trials(size);
-  const ComponentSampler draw = kind_->sampler(*this);
-  const AliasTable choose_component(weights());
-  IntMatrix counts(trials.size(), categories());
-  prefer_huge_pages(counts.data(), counts.size());
-  const Loop streams{.tasks = (trials.size() + kRowsPerStream - 1) / kRowsPerStream,
-                     .stage = "sampling",
-                     .seconds = 5e-9 * static_cast<double>(counts.size())};
-  parallel_for(streams, execution, [&](Index stream, const Execution& /*inner*/) {
-    Rng rng(seed, stream);
-    const Index first = stream * kRowsPerStream;
-    const Index last = std::min(trials.size(), first + kRowsPerStream);
-    counts.middleRows(first, last - first).setZero();
-    for (Index i = first; i < last; ++i) draw(choose_component(rng), trials[i], rng, &counts(i, 0));
-  });
-  return counts;
+  return sample_rows(*this, trials, seed, execution);
 }
 
 Information Model::information(std::int64_t trials, const InformationOptions& options,
