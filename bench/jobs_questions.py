@@ -47,6 +47,7 @@ def choosing_components() -> Iterator[Row]:
             return mi.select(mi.MultinomialMixture, x, components=range(1, 6))
 
         note = f"best BIC {choose().best.bic:.2f}, and the peer's {bic:.2f}"
+        note += "" if "flexmix" in rival else "; the peer fits each from one start"
         job = f"Choosing among 1 to 5 multinomials by BIC, {name}"
         yield Row(job, best_time(choose), rival, seconds, note=note)
 
@@ -233,7 +234,6 @@ def estimators() -> Iterator[Row]:
         lambda: CountClassifier("multinomial-mixture", n_components=1).fit(x, y).predict(x),
         "scikit-learn MultinomialNB",
         lambda: MultinomialNB().fit(x, y).predict(x),
-        target=None,
     )
     seconds = best_time(lambda: CountMixture(3).fit_predict(x), _BUDGET)
     yield Row("CountMixture, 3 components, 3,000 × 20", seconds, target=None)

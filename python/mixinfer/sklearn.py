@@ -42,13 +42,15 @@ class _CountEstimator(BaseEstimator):  # type: ignore[misc]
         tags.input_tags.categorical = True
         return tags
 
-    def _counts(self, X: Any, weights: Floats | None = None) -> Counts:
+    def _counts(self, X: Any, weights: Floats) -> Counts:
         check_non_negative(X, type(self).__name__)
         return Counts(X, weights, categories=getattr(self, "feature_names_in_", None))
 
-    def _new_counts(self, X: Any) -> Counts:
+    def _new_counts(self, X: Any) -> Any:
         check_is_fitted(self)
-        return self._counts(validate_data(self, X, reset=False, accept_sparse="csr"))
+        X = validate_data(self, X, reset=False, accept_sparse="csr")
+        check_non_negative(X, type(self).__name__)
+        return X
 
     def _running(self) -> dict[str, Any]:
         seed = self.random_state

@@ -154,6 +154,7 @@ def test_a_classifier_is_plain_data_and_can_be_saved(tmp_path):
         ([0, 1, 1], {"priors": {0: 1}}, "no entry for the class 1"),
         ([0, 1, 2], {"priors": "equal"}, "class 2 has a prior but no counts"),
         ([0, 1, 1], {"model": {0: None, 1: None, 5: None}}, "model names 5"),
+        ([0, 1, 1], {"criterion": None}, "criterion: 'none' is not one of"),
         ([0, 1, 1], {"pseudo_count": 0}, "pseudo_count"),
         ([0, 1, 1], {"components": 2}, "not a mixture"),
     ],

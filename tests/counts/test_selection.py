@@ -115,7 +115,7 @@ def test_order_frequencies_and_zeros_change_nothing(criterion):
     distinct, frequencies = np.unique(rows, axis=0, return_counts=True)
     padded = np.pad(rows, ((0, 1), (0, 1)))
     tables = [rows, rows[::-1], mi.Counts(distinct, frequencies), padded]
-    options = {"components": [1, 2], "criterion": criterion, "replications": 19}
+    options = {"components": [1, 2], "criterion": criterion, "replications": 19, "effort": 0.1}
     first, *others = (mi.select(None, table, **options) for table in tables)
     for other in [*others, mi.select(None, rows, threads=1, **options)]:
         assert other.scores == pytest.approx(first.scores, abs=1e-6)

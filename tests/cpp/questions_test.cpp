@@ -12,7 +12,7 @@ using namespace mixinfer;
 namespace {
 
 Counts two_groups() {
-  const BinomialMixture truth(Vector{{0.2, 0.7}}, Vector{{0.6, 0.4}});
+  const BinomialMixture truth(Vector{{0.2, 0.7}}, Vector{{0.8, 0.2}});
   return Counts(truth.sample(IntVector::Constant(200, 30)));
 }
 

@@ -17,6 +17,9 @@ from mixinfer.counts.selection import describe
 from mixinfer.counts.table import as_counts
 from mixinfer.report import Summary, Table, number
 
+# A tail underflows to 0 past this.
+_LEAST_SHOWN = 1e-300
+
 _TAIL_METHODS = {
     "permutation": "exact given the margins, from {draws:,} random permutations of the trials",
     "bound": "the p-value is an upper bound (Cantelli's), from the exact mean and variance",
@@ -45,10 +48,11 @@ class OverdispersionTest(Test):
                 "and some cluster of more than one trial."
             )
         if self.rejects():
-            relation = "<" if self.method == _TAIL_METHODS["bound"] else "="
+            shown = max(self.p_value, _LEAST_SHOWN)
+            bounded = self.method == _TAIL_METHODS["bound"] or shown > self.p_value
             return (
-                f"The counts are overdispersed (p {relation} {self.p_value:.2g}): they vary more "
-                f"between clusters than {self.null} allows."
+                f"The counts are overdispersed (p {'<' if bounded else '='} {shown:.2g}): they "
+                f"vary more between clusters than {self.null} allows."
             )
         return f"There is no clear sign of overdispersion (p = {self.p_value:.2g})."
 

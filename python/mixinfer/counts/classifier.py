@@ -19,6 +19,7 @@ from mixinfer.counts.selection import (
     ModelChoice,
     class_of,
     component_counts,
+    criterion_named,
     describe,
     model_classes,
 )
@@ -280,7 +281,7 @@ def classify(
     recipe = Recipe(
         models=tuple(tuple(choice.name for choice in own) for own in wanted),
         components=tuple(tuple(component_counts(own)) for own in sizes),
-        criterion=criterion,
+        criterion=criterion_named(criterion),
         seed=seed_of(seed),
         priors=given,
         pseudo_count=float(floats(pseudo_count, "pseudo_count", 0)),

@@ -170,7 +170,7 @@ def model_classes(models: ModelChoice, counts: Counts) -> list[type[Model]]:
     named: list[Any] = list(models) if several else [models]  # type: ignore[arg-type]
     if not named:
         raise InvalidInput("the list of models is empty")
-    classes = [MODELS.get(model, model) if isinstance(model, str) else model for model in named]
+    classes: list[Any] = [MODELS.get(one, one) if isinstance(one, str) else one for one in named]
     for model in classes:
         if not (isinstance(model, type) and issubclass(model, Model) and hasattr(model, "kind")):
             shown = repr(model) if isinstance(model, str) else f"a {type(model).__name__}"
@@ -186,6 +186,11 @@ def class_of(handle: _core.Model, wanted: list[type[Model]]) -> type[Model]:
     """The Python class for a model that the core chose among `wanted`, or among them all."""
     fallback = [BinomialMixture] * (handle.categories() == 2) + [MODELS[handle.name()]]
     return next(model for model in (*wanted, *fallback) if model.kind == handle.name())
+
+
+def criterion_named(criterion: str) -> str:
+    """The core checks the name; this lets "BIC" stand for "bic"."""
+    return str(criterion).lower()
 
 
 def component_counts(components: int | Iterable[int] | None) -> list[int]:
@@ -227,7 +232,7 @@ def select(
     options = _core.SelectOptions(
         kinds=[model.kind for model in classes],
         components=component_counts(components),
-        criterion=criterion.lower() if isinstance(criterion, str) else criterion,
+        criterion=criterion_named(criterion),
         seed=seed_of(seed),
         effort=effort,
         folds=whole_number(folds, "folds"),

@@ -23,6 +23,7 @@ struct Contrast {
   double difference() const { return inside - outside; }
 };
 
+/// Which contrasts to list, and the level of their intervals.
 struct ContrastOptions {
   /// How many categories to list for each component.
   Index top = 10;

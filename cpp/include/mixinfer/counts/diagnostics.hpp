@@ -6,6 +6,7 @@
 
 namespace mixinfer {
 
+/// What a residual is measured against.
 enum class ResidualKind {
   /// Against the whole model.
   marginal,
@@ -40,6 +41,7 @@ struct Histogram {
 Histogram histogram(const Model& model, const Counts& counts, Index category, Index bins = 0,
                     const Execution& execution = {});
 
+/// For a test whose p-value is simulated.
 struct SimulationOptions {
   /// 0 takes more where they are cheap.
   Index replications = 0;
@@ -60,7 +62,9 @@ constexpr auto names(Aspect) {
   return std::to_array<std::string_view>({"frequencies", "spread", "correlation"});
 }
 
+/// What `goodness_of_fit` finds.
 struct GoodnessOfFit {
+  /// The test of one aspect alone.
   struct Check {
     Aspect aspect = Aspect::frequencies;
     double statistic = 0;
@@ -98,6 +102,7 @@ constexpr auto names(TailMethod) {
   return std::to_array<std::string_view>({"permutation", "bound", "moments", "none"});
 }
 
+/// What `overdispersion_test` finds.
 struct OverdispersionTest {
   /// The score for rho^2 at 0, less its mean and over its standard deviation given the margins.
   double statistic = kNaN;

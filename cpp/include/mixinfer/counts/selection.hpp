@@ -11,6 +11,7 @@ namespace mixinfer {
 /// than one component for every three clusters.
 inline constexpr Index kMostComponentsTried = 20;
 
+/// What a comparison scores its fits by. The first three are those of `Fit`.
 enum class Criterion {
   bic,
   aic,
@@ -28,6 +29,7 @@ constexpr auto names(Criterion) {
   return std::to_array<std::string_view>({"bic", "aic", "icl", "laplace", "held-out", "bootstrap"});
 }
 
+/// What `select` compares, and how.
 struct SelectOptions {
   /// Empty for the multinomial mixture, the Dirichlet-multinomial, its mixture, and the
   /// random-clumped multinomial.
@@ -45,6 +47,7 @@ struct SelectOptions {
   double alpha = 0.05;
 };
 
+/// One fit in a comparison.
 struct Candidate {
   Fit fit;
   /// Lower is better. It is BIC for `Criterion::bootstrap`.
@@ -62,6 +65,7 @@ struct Candidate {
   double charged_score() const { return score + surcharge; }
 };
 
+/// What `select` finds.
 struct Selection {
   /// Kind by kind, with rising numbers of components. No fit has a lower log-likelihood than one
   /// that is nested in it.
@@ -85,6 +89,7 @@ Selection select(const Counts& counts, const SelectOptions& options = {},
 /// posterior mode that lies uphill of `fit`, and is infinite where a component is empty there.
 double laplace_criterion(const Fit& fit, const Execution& execution = {});
 
+/// What `smoothed` adds to each category by default.
 inline constexpr double kPseudoCount = 0.1;
 
 /// The fit, moved to the posterior mode with `pseudo_count` added to each category of each

@@ -27,10 +27,11 @@ void add_largest(const Fit& fit, Index component, Index top, std::vector<Contras
     all.push_back({component, j, probs[component], shares.dot(probs)});
   }
   // Rounding lets two categories that mirror each other keep their order.
-  std::ranges::stable_sort(all, std::greater(), [](const Contrast& contrast) {
-    return std::round(1e12 * std::abs(contrast.difference()));
+  const auto end = all.begin() + std::min(top, std::ssize(all));
+  std::ranges::partial_sort(all, end, {}, [](const Contrast& contrast) {
+    return std::pair(-std::round(1e12 * std::abs(contrast.difference())), contrast.category);
   });
-  out.insert(out.end(), all.begin(), all.begin() + std::min(top, std::ssize(all)));
+  out.insert(out.end(), all.begin(), end);
 }
 
 Vector gradient_of(const Contrast& contrast, const Model& model) {

@@ -11,6 +11,8 @@ double score_of(const Fit& fit, const SelectOptions& options, const Execution& e
 double surcharge_of(const Fit& fit, const Fit& whole, Criterion criterion,
                     const Execution& execution);
 
+void require_pseudo_count(double pseudo_count);
+
 /// What turns a score into the scale of BIC, which is minus twice a log-likelihood.
 double scale_to_deviance(Criterion criterion);
 

@@ -45,6 +45,7 @@ SparseRows Folds::part(Index fold, bool inside) const {
     return rounds + std::clamp(place - rounds * folds_ - static_cast<double>(fold), 0.0, 1.0);
   };
   SparseRows rows{.columns = table_.columns};
+  if (!inside) rows.reserve(table_.rows(), table_.cells.size());
   for (Index i = 0; i < table_.rows(); ++i) {
     if (!is_used(table_, i)) continue;
     const double frequency = table_.frequency[i];

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "numeric/elementary.hpp"
+#include "numeric/parallel.hpp"
 #include "numeric/require.hpp"
 
 namespace mixinfer {
@@ -15,11 +16,6 @@ Index bin_of(const Histogram& histogram, double count, double trials) {
   const Vector& edges = histogram.edges;
   const double place = (value - edges[0]) / (edges[1] - edges[0]);
   return static_cast<Index>(std::clamp(place, 0.0, static_cast<double>(edges.size() - 2)));
-}
-
-void require_matching(const Model& model, const Counts& counts) {
-  require(counts.categories() == model.categories(), "the counts have ", counts.categories(),
-          " categories but the model has ", model.categories());
 }
 
 }  // namespace
@@ -59,10 +55,15 @@ CountMoments::CountMoments(const Model& model)
   }
 }
 
-double CountMoments::residual(Index category, double count, double trials) const {
-  const double excess = count - trials * share[category];
-  return std::abs(excess) <= 4 * kEpsilon * count ? 0
-                                                  : excess / std::sqrt(variance(category, trials));
+void CountMoments::standardize(double* counts, double trials) const {
+  vectorized([=, size = share.size(), p = share.data(), a = linear.data(), b = quadratic.data()] {
+    MIXINFER_SIMD
+    for (Index j = 0; j < size; ++j) {
+      const double excess = counts[j] - trials * p[j];
+      const double residual = excess / std::sqrt(trials * (a[j] + trials * b[j]));
+      counts[j] = std::abs(excess) <= 4 * kEpsilon * counts[j] ? 0 : residual;
+    }
+  });
 }
 
 Histograms::Histograms(const ModelKind& kind, ClusterSizes sizes, double budget)
@@ -172,7 +173,7 @@ Histogram histogram(const Model& model, const Counts& counts, Index category, In
                     const Execution& execution) {
   constexpr double kBudget = 2e6;
   constexpr Index kMaxBins = 100'000;
-  require_matching(model, counts);
+  require_categories(model, counts.categories());
   require(counts.clusters() > 0, "no row holds a count above 0");
   require(category >= 0 && category < counts.categories(), "category must lie between 0 and ",
           counts.categories() - 1, "; got ", category);
@@ -185,7 +186,7 @@ Histogram histogram(const Model& model, const Counts& counts, Index category, In
 Matrix residuals(const Model& model, const Counts& counts, ResidualKind kind,
                  const Execution& execution) {
   constexpr double kMaxCells = 5e8;
-  require_matching(model, counts);
+  require_categories(model, counts.categories());
   require<LimitExceeded>(static_cast<double>(counts.rows()) * counts.categories() <= kMaxCells,
                          "residuals may have at most ", kMaxCells,
                          " cells; ask for those of some rows at a time");
@@ -202,18 +203,20 @@ Matrix residuals(const Model& model, const Counts& counts, ResidualKind kind,
   }
   const Table& table = counts.table();
   Matrix result(counts.rows(), counts.categories());
-  for (Index i = 0; i < counts.rows(); ++i) {
-    if (i % 64 == 0) execution.checkpoint();
-    const Index row = counts.table_rows()[i];
-    Index source = 0;
-    if (kind == ResidualKind::component) memberships.row(i).maxCoeff(&source);
-    auto line = result.row(i);
-    line.setZero();
-    for (const Cell cell : table.row(row)) line[cell.column] = cell.count;
-    for (Index j = 0; j < line.size(); ++j) {
-      line[j] = moments[source].residual(j, line[j], table.total[row]);
+  prefer_huge_pages(result.data(), result.size());
+  const Index block = 1 + 50'000 / counts.categories();
+  const Loop blocks{(counts.rows() + block - 1) / block, "residuals",
+                    3e-9 * static_cast<double>(result.size())};
+  const std::span<const Index> places = counts.table_rows();
+  parallel_for(blocks, execution, [&](Index b, const Execution& /*inner*/) {
+    for (Index i = b * block; i < std::min(result.rows(), (b + 1) * block); ++i) {
+      Index source = 0;
+      if (kind == ResidualKind::component) memberships.row(i).maxCoeff(&source);
+      result.row(i).setZero();
+      for (const Cell cell : table.row(places[i])) result(i, cell.column) = cell.count;
+      moments[source].standardize(&result(i, 0), table.total[places[i]]);
     }
-  }
+  });
   return result;
 }
 

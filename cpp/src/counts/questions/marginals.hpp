@@ -22,7 +22,8 @@ struct CountMoments {
   double variance(Index category, double trials) const {
     return trials * (linear[category] + trials * quadratic[category]);
   }
-  double residual(Index category, double count, double trials) const;
+  /// Turns the count of each category into its Pearson residual.
+  void standardize(double* counts, double trials) const;
 
   Vector share;
   Vector linear;

@@ -6,7 +6,7 @@
 
 #include "counts/fitting/climber.hpp"
 #include "counts/fitting/essentials.hpp"
-#include "mixinfer/counts/selection.hpp"
+#include "counts/questions/criteria.hpp"
 #include "numeric/elementary.hpp"
 #include "numeric/require.hpp"
 
@@ -196,9 +196,13 @@ double laplace_criterion(const Fit& fit, const Execution& execution) {
          posterior.log_constant(model.layout());
 }
 
-Model smoothed(const Fit& fit, double pseudo_count, const Execution& execution) {
+void require_pseudo_count(double pseudo_count) {
   require(pseudo_count >= 1e-10 && pseudo_count <= 1e10,
           "pseudo_count must lie between 1e-10 and 1e10; got ", pseudo_count);
+}
+
+Model smoothed(const Fit& fit, double pseudo_count, const Execution& execution) {
+  require_pseudo_count(pseudo_count);
   std::vector<Index> used;
   for (Index l = 0; l < fit.model.components(); ++l) {
     if (fit.model.weights()[l] > 0) used.push_back(l);

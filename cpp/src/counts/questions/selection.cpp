@@ -102,8 +102,11 @@ class Comparison {
 
     // Whatever is nested in a model is fitted before it.
     std::vector<Series*> order;
-    for (Series& series : all_) order.push_back(&series);
-    std::ranges::stable_sort(order, {}, [](const Series* series) { return has_rho(series->kind); });
+    for (const bool overdispersed : {false, true}) {
+      for (Series& series : all_) {
+        if (has_rho(series.kind) == overdispersed) order.push_back(&series);
+      }
+    }
     // A model that is no mixture joins a comparison of mixtures whatever their sizes.
     const auto mixture =
         std::ranges::find_if(all_, [](const Series& series) { return series.kind->is_mixture(); });

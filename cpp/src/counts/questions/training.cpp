@@ -1,6 +1,7 @@
 #include "counts/questions/training.hpp"
 
 #include "counts/model_kind.hpp"
+#include "counts/questions/criteria.hpp"
 #include "numeric/parallel.hpp"
 #include "numeric/require.hpp"
 
@@ -30,18 +31,20 @@ class SeenCategories {
   }
 
   Model widen(const Model& model) const {
-    std::vector<Matrix> fields;
+    std::vector<Matrix> fields(model.layout().fields());
     for (Index f = 0; f < model.layout().fields(); ++f) {
-      fields.push_back(model.layout().field(f, model.natural_parameters()));
+      fields[f] = model.layout().field(f, model.natural_parameters());
     }
     fields[0].setZero(model.components(), std::ssize(places_));
     for (Index j = 0; j < model.categories(); ++j) fields[0].col(seen_[j]) = model.probs().col(j);
     return model_from_fields(model.kind(), fields, model.weights());
   }
 
-  Model uniform() const {
-    const Index size = std::ssize(seen_);
-    const std::array probs{Matrix(Matrix::Constant(1, size, 1 / static_cast<double>(size)))};
+  /// The smoothed fit of one multinomial, which needs no search.
+  Model multinomial(const Counts& counts, double pseudo_count) const {
+    std::array probs{Matrix(Matrix::Zero(1, counts.categories()))};
+    for (const Index j : seen_) probs[0](0, j) = counts.column_totals()[j] + pseudo_count;
+    probs[0] /= probs[0].sum();
     return model_from_fields(model_kind("multinomial-mixture"), probs, Vector::Ones(1));
   }
 
@@ -49,6 +52,11 @@ class SeenCategories {
   std::vector<Index> seen_;
   std::vector<std::uint32_t> places_;
 };
+
+bool asks_for_one_multinomial(const SelectOptions& choice) {
+  return choice.kinds == std::vector{&model_kind("multinomial-mixture")} &&
+         choice.components == std::vector<Index>{1};
+}
 
 /// A model that was asked for outright need not be identified: it predicts all the same.
 Fit fit_class(const Counts& counts, const SelectOptions& choice, const Execution& execution) {
@@ -76,14 +84,21 @@ std::vector<Counts> split_by_class(const Counts& counts, const IntVectorView& la
   }
   require(classes >= 2, "labels must hold at least 2 classes; got ", classes, " class");
   const Table& table = counts.table();
-  std::vector<SparseRows> rows(classes, {.columns = table.columns});
+  std::vector<std::vector<Index>> members(classes);
   for (Index i = 0; i < labels.size(); ++i) {
-    const double frequency = counts.frequencies()[i];
-    if (frequency > 0) rows[labels[i]].add_row(table.row(counts.table_rows()[i]), frequency);
+    if (counts.frequencies()[i] > 0) members[labels[i]].push_back(i);
   }
-  std::vector<Counts> split;
-  split.reserve(classes);
-  for (const SparseRows& own : rows) split.emplace_back(own, execution);
+  std::vector<Counts> split(classes, counts);
+  const Loop loop{classes, {}, 1e-8 * static_cast<double>(table.cells.size())};
+  parallel_for(loop, execution, [&](Index c, const Execution& inner) {
+    const auto row = [&](Index i) { return table.row(counts.table_rows()[i]); };
+    std::size_t cells = 0;
+    for (const Index i : members[c]) cells += row(i).size();
+    SparseRows own{.columns = table.columns};
+    own.reserve(members[c].size(), cells);
+    for (const Index i : members[c]) own.add_row(row(i), counts.frequencies()[i]);
+    split[c] = Counts(own, inner);
+  });
   return split;
 }
 
@@ -94,19 +109,21 @@ Classifier train_on(const std::vector<Counts>& classes, const ClassifierOptions&
   if (choices.empty()) choices.push_back({.kinds = {&model_kind("dirichlet-multinomial")}});
   require(choices.size() == 1 || std::ssize(choices) == count, "models has ", choices.size(),
           " entries for ", count, " classes");
+  require_pseudo_count(options.pseudo_count);
   const SeenCategories seen(classes);
-  std::vector<Model> models(count, seen.uniform());
+  std::vector<Model> models;
+  models.reserve(count);
+  for (const Counts& counts : classes)
+    models.push_back(seen.multinomial(counts, options.pseudo_count));
   Vector clusters(count);
   double cells = 0;
   for (const Counts& counts : classes) cells += static_cast<double>(counts.table().cells.size());
   parallel_for({count, "classes", 1e-7 * cells}, execution, [&](Index c, const Execution& inner) {
     clusters[c] = classes[c].clusters();
-    if (clusters[c] > 0) {
-      const SelectOptions& choice = choices[choices.size() == 1 ? 0 : c];
-      const Fit own = fit_class(seen.narrow(classes[c], inner), choice, inner);
-      models[c] = smoothed(own, options.pseudo_count, inner);
-    }
-    models[c] = seen.widen(models[c]);
+    const SelectOptions& choice = choices[choices.size() == 1 ? 0 : c];
+    if (clusters[c] == 0 || asks_for_one_multinomial(choice)) return;
+    const Fit own = fit_class(seen.narrow(classes[c], inner), choice, inner);
+    models[c] = seen.widen(smoothed(own, options.pseudo_count, inner));
   });
   return {std::move(models), options.priors.size() > 0 ? options.priors : clusters};
 }
