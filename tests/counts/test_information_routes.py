@@ -149,3 +149,14 @@ def test_vanishing_probabilities_leave_the_other_errors_valid():
     info = mi.MultinomialMixture(np.maximum(probs, 1e-60), [0.2, 0.3, 0.5]).information(60)
     assert info.method == "spectral"
     assert stderr_error(info, held) < 2e-6
+
+
+def test_a_sample_too_small_to_settle_any_digit_says_so():
+    model = mi.BinomialMixture([0.4337, 0.4716, 0.432], [0.4593, 0.2054, 0.3353])
+    samples = [model.information(100, method="monte-carlo", tol=0.05, seed=i) for i in range(5)]
+    exact = model.information(100, method="enumerate")
+    for info in samples:
+        if info.identified:
+            assert stderr_error(info, exact) < 4 * info.relative_error < np.inf
+            assert "standard errors" in info.describe()
+    assert any(info.identified for info in samples)

@@ -83,9 +83,11 @@ class Information:
     def describe(self) -> str:
         """The route in a phrase, for summaries."""
         phrase = _PHRASES.get(self.method, f"{self.method} information")
-        if self.error > 0 and _UNSEEN < self.relative_error < 1:
-            return f"{phrase} (standard errors good to {100 * self.relative_error:.2g}%)"
-        return phrase
+        if self.error == 0 or not self.identified or self.relative_error <= _UNSEEN:
+            return phrase
+        if self.relative_error > 0.5:
+            return f"{phrase} (nearly singular, so standard errors show only an order of magnitude)"
+        return f"{phrase} (standard errors good to {100 * self.relative_error:.2g}%)"
 
     def __repr__(self) -> str:
         return f"<Information: {self.method}, error {self.error:.1e}>"

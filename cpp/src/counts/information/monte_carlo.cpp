@@ -106,7 +106,8 @@ double relative_error(const std::vector<Estimate>& estimates) {
   const Vector& pooled = estimates.back().errors;
   Vector squares = Vector::Zero(pooled.size());
   for (const Estimate& batch : estimates) {
-    if (batch.errors.size() == 0 || pooled.size() == 0) return kInfinity;
+    // Where a batch is singular, no digit can be vouched for.
+    if (batch.errors.size() == 0 || pooled.size() == 0) return 1;
     squares += (batch.errors - pooled).cwiseQuotient(floored(pooled)).cwiseAbs2();
   }
   return standard_error(squares.maxCoeff(), estimates);
