@@ -48,6 +48,7 @@ def logpmf(model, x, parameters=None):
             else:
                 divisor = _log_urn(rest, squared, trials)[..., 0]
                 kernels = _log_urn(rest * probs, squared, x).sum(-1) - divisor
+            kernels[(dispersion[..., 1] == 0) & ((x > 0).sum(-1) > 1)] = -np.inf
         mixed = _log_sum_exp(kernels + np.log(values[:, None, -s:]))
     return mixed + gammaln(trials + 1).ravel() - gammaln(x + 1).sum(-1).ravel()
 

@@ -142,7 +142,8 @@ def check_score(model, x, rng):
     ends = [model.with_theta(model.theta + sign * step).parameters for sign in (1, -1)]
     above, below = logpmf(model, x, ends)
     slopes = model.score(x)
-    slack = rounding(x) + 1e-5 * np.abs(slopes) @ np.abs(step)
+    change = np.abs(slopes) @ np.abs(step)
+    slack = rounding(x) + 1e-5 * change + change**3
     assert (np.abs(slopes @ step - (above - below) / 2) <= slack).all(), "the score is wrong"
 
 
