@@ -139,6 +139,7 @@ def sampling() -> Iterator[Row]:
         return mi.MultinomialMixture(probs, np.full(components, 1 / components))
 
     probs = rng.dirichlet(np.ones(20))
+    spread = mi.DirichletMultinomial(probs, 0.2)
     for job, model, n, trials in [
         ("one binomial, m = 20", mixture(1, 2), 1_000_000, 20),
         ("one multinomial, 5 categories, m = 100", mixture(1, 5), 300_000, 100),
@@ -148,12 +149,8 @@ def sampling() -> Iterator[Row]:
         ("3 binomials, m = 1 to 500", mixture(3, 2), 500_000, rng.integers(1, 500, 500_000)),
         ("5 multinomials, 50 categories, m = 2,000", mixture(5, 50), 20_000, 2000),
         ("3 binomials, m = 20", mixture(3, 2), 500, 20),
-        (
-            "Dirichlet-multinomial, 20 categories, m = 200",
-            mi.DirichletMultinomial(probs, 0.2),
-            50_000,
-            200,
-        ),
+        ("Dirichlet-multinomial, 20 categories, m = 200", spread, 50_000, 200),
+        ("Dirichlet-multinomial, 20 categories, m = 2,000", spread, 20_000, 2000),
         ("random-clumped, 20 categories, m = 200", mi.RandomClumped(probs, 0.2), 50_000, 200),
     ]:
         seconds = best_time(partial(model.sample, n, trials, threads=1), 0.2)

@@ -193,13 +193,16 @@ class Inference(Estimate):
         if not callable(function):
             raise InvalidInput(f"function must take a model; got {function!r:.60}")
 
+        shapes = []
+
         def flat(handle: _core.Model) -> Floats:
-            model = self.model._wrap(handle, self.model.categories)
-            return floats(np.ravel(function(model)), "the function's value")
+            value = np.asarray(function(self.model._wrap(handle, self.model.categories)))
+            shapes.append(value.shape)
+            return floats(value.ravel(), "the function's value")
 
         with Running() as execution:
             found = _core.delta_method(self._information._handle, flat, execution)
-        return self._derived(found, np.shape(function(self.model)))
+        return self._derived(found, shapes[0])
 
     def _derived(self, found: _core.Derived, shape: tuple[int, ...]) -> Derived:
         values = found.estimate.reshape(shape).copy()
