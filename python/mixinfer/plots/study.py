@@ -13,6 +13,7 @@ from mixinfer._core import InvalidInput
 from mixinfer.counts.naming import theta_index
 from mixinfer.plots import style
 from mixinfer.study import Study, StudyGrid
+from mixinfer.study.settings import CountSetting
 
 _MOST_PANELS = 36
 _PARAMETERS_SHOWN = 12
@@ -53,7 +54,7 @@ def _finish(panels: Any) -> Any:
     if len(panels) == 1:
         panels[0].legend(frameon=False)
         return panels[0]
-    handles = {}
+    handles: dict[str, Any] = {}
     for panel in panels:
         found, labels = panel.get_legend_handles_labels()
         handles.update(zip(labels, found, strict=True))
@@ -171,7 +172,7 @@ def coverage(study: Study, *, ax: Any = None) -> Any:
 def _points(study: Study, figure: str) -> dict[str, tuple[float, float]]:
     errors = getattr(study, f"{figure}_error")()
     points = {_label(k): (share, errors[k]) for k, share in getattr(study, figure)().items()}
-    if figure == "coverage" and getattr(study.setting, "intervals", ()):
+    if figure == "coverage" and isinstance(study.setting, CountSetting):
         for method, shares in study.interval_coverage.items():
             worst = np.nan_to_num(shares, nan=1).argmin()
             error = study.interval_coverage_error[method][worst]
