@@ -20,6 +20,7 @@ from mixinfer._values import Result, Value
 from mixinfer.counts.classifier import Classifier
 from mixinfer.counts.estimate import Estimate
 from mixinfer.counts.region import ConfidenceRegion
+from mixinfer.study.result import Study
 
 _AREAS = ("counts", "means", "study")
 
@@ -83,8 +84,11 @@ def _try_out(value: Value) -> None:
             value._handle  # noqa: B018
         elif isinstance(value, Classifier):
             str(value.table())
+            value.recipe._options()
         elif isinstance(value, Result) and not isinstance(value, ConfidenceRegion):
             str(value)
+    if isinstance(value, Study) and value.rows and len(value.rows.outcomes) != value.replications:
+        raise ValueError("its Study needs a row for each replication")
 
 
 def restored(name: str, state: dict[str, Any]) -> Value:
