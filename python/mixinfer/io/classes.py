@@ -87,7 +87,11 @@ def _try_out(value: Value) -> None:
             value.recipe._options()
         elif isinstance(value, Result) and not isinstance(value, ConfidenceRegion):
             str(value)
-    if isinstance(value, Study) and value.rows and len(value.rows.outcomes) != value.replications:
+    if (
+        isinstance(value, Study)
+        and value.rows is not None
+        and len(value.rows) != value.replications
+    ):
         raise ValueError("its Study needs a row for each replication")
 
 
