@@ -13,6 +13,10 @@ function(mixinfer_private_options target)
   endif()
   # Clang reports each marked loop that it leaves scalar, as it must under a sanitizer.
   target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:Clang,AppleClang>:-Wno-pass-failed>)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64")
+    # There GCC takes a write to one lane of a zeroed `Pack` for a read of garbage.
+    target_compile_options(${target} PRIVATE -Wno-maybe-uninitialized)
+  endif()
   # The last three let plain loops vectorise; none changes a result or the process's state.
   target_compile_options(${target} PRIVATE
     -Wall -Wextra -Wno-missing-field-initializers -Wno-psabi
