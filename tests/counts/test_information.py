@@ -82,6 +82,13 @@ def test_enumeration_keeps_tiny_eigenvalues(gap):
     assert_allclose(np.diag(info.inverse()), exact, rtol=min(1e-6, 2 * info.relative_error))
 
 
+def test_a_well_known_weight_keeps_its_variance_beside_two_that_are_not():
+    probs, weights = [2e-10, 0.83, 6e-5], [0.281, 0.395, 0.324]
+    info = mi.BinomialMixture(probs, weights).information(12, method="enumerate")
+    exact = precise_binomial_variances(probs, weights, 12)
+    assert_allclose(np.diag(info.inverse()), exact, rtol=2 * info.relative_error)
+
+
 @pytest.mark.parametrize("weight", [1e-6, 1e-12, 1e-30])
 def test_enumeration_keeps_a_tiny_weight(weight):
     probs, weights = [0.3, 0.5, 0.8], [weight, 0.5, 0.5 - weight]

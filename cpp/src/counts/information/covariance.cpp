@@ -59,11 +59,11 @@ class RefinedCovariance final : public Covariance {
     const Vector values = eigen.values.cwiseMax(64 * kEpsilon);
     log_scale_ = values.array().log().sum();
     basis_ = values.cwiseSqrt().cwiseInverse().asDiagonal() * eigen.vectors.transpose();
-    Matrix directions(basis_.rows(), tangent().parameters);
+    directions_.resize(basis_.rows(), tangent().parameters);
     for (Index i = 0; i < basis_.rows(); ++i) {
-      directions.row(i) = tangent().move(basis_.row(i).transpose());
+      directions_.row(i) = tangent().move(basis_.row(i).transpose());
     }
-    factor_.factor(curvature.along(model, directions, execution), execution);
+    factor_.factor(curvature.along(model, directions_, execution), execution);
   }
 
   bool positive_definite() const override { return factor_.positive_definite(); }
@@ -73,8 +73,18 @@ class RefinedCovariance final : public Covariance {
   }
   double log_determinant() const override { return log_scale_ + factor_.log_determinant(); }
 
+  // In the tangent basis, a pivot's variance can be the small difference of huge ones.
+  Matrix in_roots(const Execution& execution) const override {
+    return cross_product(directions_, product(factor_.inverse(execution), directions_));
+  }
+  Vector variances(const Execution& execution) const override {
+    return in_roots(execution).diagonal();
+  }
+
  private:
   Matrix basis_;
+  /// The rows of the basis, in root coordinates.
+  Matrix directions_;
   double log_scale_ = 0;
   Cholesky factor_;
 };
@@ -152,6 +162,15 @@ Matrix Covariance::inverse(const Execution& execution) const {
     execution.checkpoint();
     result.row(i) = solve(Vector::Unit(size, i));
   }
+  return result;
+}
+
+Matrix Covariance::in_roots(const Execution& execution) const {
+  Matrix half(tangent().parameters, tangent().size());
+  const Matrix reduced = inverse(execution);
+  for (Index i = 0; i < half.cols(); ++i) half.col(i) = tangent().move(reduced.row(i).transpose());
+  Matrix result(half.rows(), half.rows());
+  for (Index i = 0; i < half.rows(); ++i) result.row(i) = tangent().move(half.row(i).transpose());
   return result;
 }
 

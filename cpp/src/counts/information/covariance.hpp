@@ -60,6 +60,8 @@ class Covariance {
 
   /// By default, from one `solve` for each direction.
   virtual Matrix inverse(const Execution& execution) const;
+  /// Of the root coordinates; by default, from `inverse`.
+  virtual Matrix in_roots(const Execution& execution) const;
   /// Of each root coordinate; by default, from `inverse`.
   virtual Vector variances(const Execution& execution) const;
 

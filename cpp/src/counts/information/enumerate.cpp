@@ -306,12 +306,14 @@ Matrix sum_all_outcomes(const Terms& terms, const ClusterSizes& sizes, const Mat
   return std::move(parts[0]);
 }
 
-/// Each probability is the exponential of a difference of terms as large as log(m!).
+/// Each probability is the exponential of a difference of terms as large as log(m!), or as
+/// the logarithm of a rare category's probability.
 double rounding_error(const Terms& terms, const ClusterSizes& sizes) {
   std::int64_t trials = 0;
   for (const SizeClass& size : sizes) trials = std::max(trials, size.trials);
   const double blocks = outcome_count(sizes, terms.categories) / kBlock;
-  return kEpsilon * (16 + std::sqrt(blocks) + 4 * log_factorial(log_factorials(), trials + 1));
+  return kEpsilon * (16 + std::sqrt(blocks) + 2 * terms.logs.cwiseAbs().maxCoeff() +
+                     4 * log_factorial(log_factorials(), trials + 1));
 }
 
 double outcome_limit(const Model& model) {

@@ -169,11 +169,10 @@ Matrix Information::inverse(const Execution& execution) const {
   const Layout& layout = model().layout();
   require_dense(layout);
   const Covariance& covariance = state_->invertible(execution);
-  const Tangent& tangent = covariance.tangent();
-  const Matrix reduced =
-      state_->curvature.is_dense() || state_->outers() <= kFewOuters
-          ? covariance.inverse(execution)
-          : dense_covariance(tangent, state_->curvature, execution)->inverse(execution);
+  const Matrix roots = state_->curvature.is_dense() || state_->outers() <= kFewOuters
+                           ? covariance.in_roots(execution)
+                           : dense_covariance(covariance.tangent(), state_->curvature, execution)
+                                 ->in_roots(execution);
 
   std::vector<Entry> slopes;  // of each entry of theta, in its root coordinate
   for (const Block& block : layout.blocks()) {
@@ -182,13 +181,11 @@ Matrix Information::inverse(const Execution& execution) const {
       slopes.push_back({i, 2 * root_of(value) / theta_slope(block, value)});
     }
   }
-  Matrix half(tangent.parameters, tangent.size());
-  for (Index i = 0; i < tangent.size(); ++i) half.col(i) = tangent.move(reduced.row(i).transpose());
   Matrix result(layout.theta_size(), layout.theta_size());
   for (Index i = 0; i < result.rows(); ++i) {
-    const Vector row = slopes[i].value * tangent.move(half.row(slopes[i].index).transpose());
     for (Index j = 0; j <= i; ++j) {
-      result(i, j) = result(j, i) = slopes[j].value * row[slopes[j].index];
+      result(i, j) = result(j, i) =
+          slopes[i].value * slopes[j].value * roots(slopes[i].index, slopes[j].index);
     }
   }
   return result;
