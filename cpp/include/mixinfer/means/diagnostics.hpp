@@ -9,6 +9,7 @@
 
 namespace mixinfer {
 
+/// The log-likelihood as a function of the mean, with and without mixing.
 struct MeanProfile {
   Vector means;
   /// The best log-likelihood among mixings with each mean; minus infinity outside the support.
@@ -28,6 +29,7 @@ std::vector<MeanInference> mean_sensitivity(const Sample& sample, const Family& 
                                             const std::vector<Interval>& supports = {},
                                             const Execution& execution = {});
 
+/// How `mean_influence` measures each change.
 enum class InfluenceMethod {
   /// Deletion for up to 500 distinct rows, and the derivative beyond.
   automatic,
@@ -49,6 +51,7 @@ struct MeanInfluence {
   InfluenceMethod method = InfluenceMethod::deletion;
 };
 
+/// The influence of each observation on the estimate and on both ends of the interval.
 MeanInfluence mean_influence(const Sample& sample, const Family& family,
                              const MeanOptions& options = {},
                              InfluenceMethod method = InfluenceMethod::automatic,
@@ -64,6 +67,7 @@ struct SurvivalCurves {
   Vector unmixed;
 };
 
+/// The data's upper tail beside those of a mixed and an unmixed fit.
 SurvivalCurves compare_survival(const Sample& sample, const Family& family,
                                 const MixingDistribution& mixing, double unmixed_mean,
                                 const Execution& execution = {});

@@ -60,12 +60,14 @@ struct Expansion {
 
   /// Entry k is the share of the eigenvalues' sum in the first k.
   Vector shares() const;
+  /// The fewest terms that hold this share of the eigenvalues' sum.
   Index terms_for_share(double share) const;
 
   /// s_j(x), with a row for each x and a column for each term.
   Matrix functions(const VectorView& x) const;
   /// alpha_j. Between grid points the eigenfunctions are interpolated.
   Vector coefficients(const MixingDistribution& mixing) const;
+  /// The model's density with these alpha_j.
   Vector density(const VectorView& x, const VectorView& coefficients) const;
   /// The truncated series beside the family at each grid point.
   Approximation approximation(const VectorView& x) const;

@@ -27,27 +27,37 @@ class FamilyModel;
 /// so `binomial(1)` with the trials as exposures makes the mean a probability.
 class Family {
  public:
+  /// With variance mean^2.
   static Family exponential();
+  /// With variance mean^2 / shape.
   static Family gamma(double shape);
+  /// With a known standard deviation.
   static Family normal(double sd);
+  /// With variance equal to the mean.
   static Family poisson();
+  /// The mean counts successes.
   static Family binomial(double trials);
   /// With variance mean + mean^2 / size.
   static Family negative_binomial(double size);
 
+  /// For `make_family`, which adds a family.
   explicit Family(std::shared_ptr<const FamilyModel> model) : model_(std::move(model)) {}
 
   /// Such as "gamma with shape 2".
   const std::string& name() const;
+  /// The variance as a function of the mean.
   const VarianceFunction& variance() const;
   /// The closure of the possible means, which is also the range of the values.
   Interval range() const;
+  /// Whether the values are counts.
   bool discrete() const;
 
   /// Minus infinity at a value that the family cannot take.
   Vector log_density(const VectorView& x, double mean) const;
+  /// One observation.
   double draw(double mean, double exposure, Rng& rng) const;
 
+  /// The formulas, for the library's own use.
   const FamilyModel& model() const { return *model_; }
 
  private:

@@ -10,6 +10,7 @@
 
 namespace mixinfer {
 
+/// The choices of `infer_mean`.
 struct MeanOptions {
   /// The range of means that the population may hold. Without a bound no data limit the mean, so
   /// this is an assumption; by default it reaches somewhat past the data.
@@ -24,6 +25,7 @@ struct UnmixedFit {
   double loglik = 0;
 };
 
+/// What `infer_mean` found.
 struct MeanInference {
   double estimate = 0;
   Interval interval;

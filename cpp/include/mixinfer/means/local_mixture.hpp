@@ -22,6 +22,7 @@ class LocalMixture {
   const Family& family() const { return family_; }
   double mean() const { return mean_; }
   const Vector& coefficients() const { return coefficients_; }
+  /// That of the highest derivative.
   Index order() const { return coefficients_.size() + 1; }
 
   /// Negative somewhere if the model is outside the hard boundary.
@@ -43,6 +44,7 @@ class LocalMixture {
   Vector coefficients_;
 };
 
+/// The choices of `fit_local_mixture`.
 struct LocalFitOptions {
   Index order = 3;
   /// The range of means for the soft boundary; by default that of `infer_mean`.
@@ -51,6 +53,7 @@ struct LocalFitOptions {
   bool soft_boundary = true;
 };
 
+/// A fitted local mixture, and the range of means for its soft boundary.
 struct LocalFit {
   LocalMixture model;
   double loglik = 0;

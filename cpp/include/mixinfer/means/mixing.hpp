@@ -12,7 +12,9 @@ struct MixingDistribution {
   Vector means;
   Vector weights;
 
+  /// The population's mean.
   double mean() const;
+  /// The standard deviation of the means, not of the observations.
   double sd() const;
   /// Throws `InvalidInput` unless this is a distribution on the family's means.
   void check(const Family& family) const;
@@ -25,6 +27,7 @@ Vector mixture_log_density(const Family& family, const MixingDistribution& mixin
 /// `size` independent draws from the family mixed over `mixing`.
 Vector sample_mixture(const Family& family, const MixingDistribution& mixing, Index size, Rng& rng);
 
+/// What `mixing_weights` found.
 struct MixingWeights {
   Vector weights;
   double loglik = 0;

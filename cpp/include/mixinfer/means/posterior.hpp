@@ -10,6 +10,7 @@
 
 namespace mixinfer {
 
+/// The prior on the mixing, which also sets the sampler.
 enum class MeanPrior {
   /// A Dirichlet process of total mass 1, spread evenly over the support on the
   /// variance-stabilising scale: the limit of Dirichlet weights on an ever finer grid. Sampled by
@@ -26,6 +27,7 @@ constexpr std::array<std::string_view, 3> names(MeanPrior) {
   return {"dirichlet", "uniform", "local"};
 }
 
+/// The choices of `mean_posterior`.
 struct PosteriorOptions {
   MeanPrior prior = MeanPrior::dirichlet;
   /// Sampling goes on until the draws are worth this many independent ones.
@@ -45,6 +47,7 @@ struct PosteriorOptions {
   Triangulator triangulate = nullptr;
 };
 
+/// A density on a grid, for plots.
 struct DensityCurve {
   Vector means;
   Vector density;
