@@ -107,7 +107,7 @@ void Resampler::add_by_cluster(const Stratum& stratum, Rng& rng, SparseRows& row
   }
 }
 
-Population population_of(const Model& model, ClusterSizes sizes, double least_drawn,
+Population population_of(const Model& model, ClusterSizes sizes, Interval limits,
                          const Execution& execution) {
   std::erase_if(sizes, [](const SizeClass& s) { return s.trials <= 0 || s.clusters <= 0; });
   require(!sizes.empty(), "there must be at least one cluster that is not empty");
@@ -123,7 +123,8 @@ Population population_of(const Model& model, ClusterSizes sizes, double least_dr
   }
   if (listed_cells <= kMaxListedCells) return {every_outcome(model, sizes, execution)};
 
-  const double multiple = std::max(least_drawn / clusters, kPopulationCells / cells);
+  const double multiple =
+      std::clamp(kPopulationCells / cells, limits.low / clusters, limits.high / clusters);
   const auto drawn_of = [&](const SizeClass& size) { return std::ceil(multiple * size.clusters); };
   ClusterSizes large = sizes;
   double drawn = 0;

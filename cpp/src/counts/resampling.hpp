@@ -51,8 +51,8 @@ struct Population {
 };
 
 /// The frequencies of each size sum to its clusters in `sizes`, which need not be whole. A sample
-/// has at least `least_drawn` clusters, and is always the same.
-Population population_of(const Model& model, ClusterSizes sizes, double least_drawn,
+/// has a few million cells, if that leaves its clusters within `limits`, and is always the same.
+Population population_of(const Model& model, ClusterSizes sizes, Interval limits,
                          const Execution& execution = {});
 
 }  // namespace mixinfer

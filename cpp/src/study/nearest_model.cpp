@@ -31,7 +31,8 @@ NearestModel nearest_model(const Model& truth, const ClusterSizes& sizes, const 
   }
   double clusters = 0;
   for (const SizeClass& size : sizes) clusters += size.clusters;
-  const auto [counts, drawn] = population_of(truth, sizes, kLeastMultiple * clusters, execution);
+  const auto [counts, drawn] =
+      population_of(truth, sizes, {kLeastMultiple * clusters, kInfinity}, execution);
   const double scale = (drawn > 0 ? drawn : kPopulation) / clusters;
   return {fit(kind, counts.with_frequencies(scale * counts.frequencies()), {components}, execution)
               .model,

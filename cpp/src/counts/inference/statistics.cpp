@@ -31,7 +31,8 @@ ExpectedInformation expected_information(const Model& model, const ClusterSizes&
   if (model.kind().has_expected_information(model, sizes)) {
     return {model.information(sizes, {}, execution)};
   }
-  const Population population = population_of(model, sizes, 0, execution);
+  constexpr double kAmpleClusters = 1e5;  // for standard errors good to about half a percent
+  const Population population = population_of(model, sizes, {0, kAmpleClusters}, execution);
   return {model.observed_information(population.counts, execution), population.drawn};
 }
 
