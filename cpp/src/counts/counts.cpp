@@ -3,15 +3,16 @@
 #include <algorithm>
 
 #include "counts/dense_rows.hpp"
+#include "counts/distinct_rows.hpp"
 #include "numeric/require.hpp"
 
 namespace mixinfer {
 namespace {
 
-constexpr Index kRowsPerCheckpoint = 1 << 12;
 constexpr double kMaxDenseCells = 2e9;
 
-void require_shape(Index rows, Index columns, const VectorView& frequencies) {
+/// A reader that has yet to be told how to read.
+RowReader checked_shape(Index rows, Index columns, const VectorView& frequencies) {
   require(columns >= 2, "counts need a column for each of at least 2 categories; got ", columns);
   require<LimitExceeded>(columns <= kMaxCategories, "counts may have at most ", kMaxCategories,
                          " categories; got ", columns);
@@ -21,19 +22,16 @@ void require_shape(Index rows, Index columns, const VectorView& frequencies) {
     require(frequencies[i] >= 0 && frequencies[i] <= 1e15, "frequencies[", i,
             "] must lie between 0 and 1e15; got ", frequencies[i]);
   }
-}
-
-double frequency_of(const VectorView& frequencies, Index row) {
-  return frequencies.size() == 0 ? 1 : frequencies[row];
+  return {columns, frequencies.size() == 0 ? Vector::Ones(rows) : Vector(frequencies)};
 }
 
 template <class View>
-SparseRows checked_rows(const View& values, const VectorView& frequencies,
-                        const Execution& execution) {
-  require_shape(values.rows(), values.cols(), frequencies);
-  SparseRows rows = rows_of_dense(values, 0, values.rows(), execution);
-  std::copy(frequencies.begin(), frequencies.end(), rows.frequency.begin());
-  return rows;
+RowReader dense_reader(const View& values, const VectorView& frequencies,
+                       const Execution& execution) {
+  RowReader reader = checked_shape(values.rows(), values.cols(), frequencies);
+  require_counts(values, 0, values.rows(), execution);
+  reader.read = [&](Index i, std::vector<Cell>& space) { return cells_of_row(values, i, space); };
+  return reader;
 }
 
 }  // namespace
@@ -55,30 +53,34 @@ ClusterSizes tally_sizes(const IntVectorView& trials) {
 }
 
 struct Counts::Data {
-  Data(const SparseRows& rows, const Execution& execution)
-      : table(distinct_rows(rows, places, execution)),
-        frequencies(Vector::Map(rows.frequency.data(), rows.rows())) {}
+  Data(RowReader rows, const Execution& execution)
+      : table(distinct_rows(rows, places, execution)), frequencies(std::move(rows.frequencies)) {}
 
   std::vector<Index> places;
   Table table;
   Vector frequencies;
 };
 
+Counts::Counts(RowReader&& rows, const Execution& execution)
+    : data_(std::make_shared<Data>(std::move(rows), execution)) {}
+
 Counts::Counts(const SparseRows& rows, const Execution& execution)
-    : data_(std::make_shared<Data>(rows, execution)) {}
+    : Counts(RowReader{rows.columns, Vector::Map(rows.frequency.data(), rows.rows()),
+                       [&](Index i, std::vector<Cell>& /*space*/) { return rows.row(i); }},
+             execution) {}
 
 Counts::Counts(const IntMatrixView& values, const VectorView& frequencies,
                const Execution& execution)
-    : Counts(checked_rows(values, frequencies, execution), execution) {}
+    : Counts(dense_reader(values, frequencies, execution), execution) {}
 
 Counts Counts::from_int32(const Int32MatrixView& values, const VectorView& frequencies,
                           const Execution& execution) {
-  return Counts(checked_rows(values, frequencies, execution), execution);
+  return {dense_reader(values, frequencies, execution), execution};
 }
 
 Counts Counts::from_reals(const MatrixView& values, const VectorView& frequencies,
                           const Execution& execution) {
-  return Counts(checked_rows(values, frequencies, execution), execution);
+  return {dense_reader(values, frequencies, execution), execution};
 }
 
 Counts Counts::from_sparse(const SparseCounts& values, const VectorView& frequencies,
@@ -90,11 +92,8 @@ Counts Counts::from_sparse(const SparseCounts& values, const VectorView& frequen
               values.column_indices.size() == cells &&
               (starts.tail(count).array() >= starts.head(count).array()).all(),
           "row_starts must rise from 0 to the number of values and of column_indices");
-  require_shape(count, values.columns, frequencies);
-  SparseRows rows{.columns = values.columns};
-  rows.reserve(count, cells);
+  RowReader reader = checked_shape(count, values.columns, frequencies);
   for (Index i = 0; i < count; ++i) {
-    if (i % kRowsPerCheckpoint == 0) execution.checkpoint();
     std::int64_t previous = -1;
     for (Index at = starts[i]; at < starts[i + 1]; ++at) {
       const std::int64_t column = values.column_indices[at];
@@ -102,12 +101,18 @@ Counts Counts::from_sparse(const SparseCounts& values, const VectorView& frequen
               " must rise strictly and stay below ", values.columns);
       previous = column;
       require_count(values.values[at], i, column);
-      const auto value = static_cast<std::uint32_t>(values.values[at]);
-      if (value > 0) rows.cells.push_back({static_cast<std::uint32_t>(column), value});
     }
-    rows.end_row(frequency_of(frequencies, i));
   }
-  return Counts(rows, execution);
+  reader.read = [&](Index i, std::vector<Cell>& space) {
+    space.clear();
+    for (Index at = starts[i]; at < starts[i + 1]; ++at) {
+      const auto value = static_cast<std::uint32_t>(values.values[at]);
+      if (value > 0)
+        space.push_back({static_cast<std::uint32_t>(values.column_indices[at]), value});
+    }
+    return std::span<const Cell>(space);
+  };
+  return {std::move(reader), execution};
 }
 
 Counts Counts::from_successes(const VectorView& successes, const VectorView& trials,
@@ -169,12 +174,9 @@ SparseCounts Counts::to_sparse() const {
 }
 
 Counts Counts::with_frequencies(const VectorView& frequencies) const {
-  require_shape(rows(), categories(), frequencies);
-  SparseRows reweighted{.columns = categories()};
-  for (Index i = 0; i < rows(); ++i) {
-    reweighted.add_row(table().row(table_rows()[i]), frequency_of(frequencies, i));
-  }
-  return Counts(reweighted);
+  RowReader reader = checked_shape(rows(), categories(), frequencies);
+  reader.read = [&](Index i, std::vector<Cell>& /*space*/) { return table().row(table_rows()[i]); };
+  return {std::move(reader), {}};
 }
 
 }  // namespace mixinfer

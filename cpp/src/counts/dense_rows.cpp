@@ -45,40 +45,25 @@ void require_count(double value, Index row, Index column) {
 }
 
 template <class View>
-SparseRows rows_of_dense(const View& values, Index first, Index last, const Execution& execution) {
+Index require_counts(const View& values, Index first, Index last, const Execution& execution) {
   const Index columns = values.cols();
   const Index batch = values.outerStride() == columns ? 1 + kCellsPerCheckpoint / columns : 1;
   Index cell_count = 0;
   for (Index i = first; i < last; i += batch) {
     execution.checkpoint();
     const auto* start = values.row(i).data();
-    const Index used = count_cells(start, std::min(batch, last - i) * columns);
-    for (Index at = 0; used < 0 && at < std::min(batch, last - i) * columns; ++at) {
+    const Index size = std::min(batch, last - i) * columns;
+    const Index used = count_cells(start, size);
+    for (Index at = 0; used < 0 && at < size; ++at) {
       require_count(static_cast<double>(start[at]), i + at / columns, at % columns);
     }
     cell_count += used;
   }
-
-  SparseRows rows{.columns = columns};
-  rows.reserve(last - first, cell_count);
-  std::vector<Cell> cells(columns);
-  for (Index i = first; i < last; ++i) {
-    if (i % 1024 == 0) execution.checkpoint();
-    const auto* row = values.row(i).data();
-    Cell* next = cells.data();
-    // Writing every cell and keeping some avoids a branch that cannot be predicted.
-    for (Index j = 0; j < columns; ++j) {
-      const auto count = static_cast<std::uint32_t>(row[j]);
-      *next = {static_cast<std::uint32_t>(j), count};
-      next += count != 0;
-    }
-    rows.add_row({cells.data(), next}, 1);
-  }
-  return rows;
+  return cell_count;
 }
 
-template SparseRows rows_of_dense(const IntMatrixView&, Index, Index, const Execution&);
-template SparseRows rows_of_dense(const Int32MatrixView&, Index, Index, const Execution&);
-template SparseRows rows_of_dense(const MatrixView&, Index, Index, const Execution&);
+template Index require_counts(const IntMatrixView&, Index, Index, const Execution&);
+template Index require_counts(const Int32MatrixView&, Index, Index, const Execution&);
+template Index require_counts(const MatrixView&, Index, Index, const Execution&);
 
 }  // namespace mixinfer

@@ -9,9 +9,25 @@ namespace mixinfer {
 void require_count(double value, Index row, Index column);
 bool is_count(double value);
 
-/// The rows from `first` to before `last`, each with frequency 1. `View` is `IntMatrixView`,
-/// `Int32MatrixView` or `MatrixView`.
+/// Checks the rows from `first` to before `last`, and returns their number of non-zero cells.
+/// `View` is `IntMatrixView`, `Int32MatrixView` or `MatrixView`.
 template <class View>
-SparseRows rows_of_dense(const View& values, Index first, Index last, const Execution& execution);
+Index require_counts(const View& values, Index first, Index last, const Execution& execution);
+
+/// The non-zero cells of a checked row, which it puts in `space`.
+template <class View>
+std::span<const Cell> cells_of_row(const View& values, Index row, std::vector<Cell>& space) {
+  const Index columns = values.cols();
+  const auto* counts = values.row(row).data();
+  space.resize(columns);
+  Cell* next = space.data();
+  // Writing every cell and keeping some avoids a branch that cannot be predicted.
+  for (Index j = 0; j < columns; ++j) {
+    const auto count = static_cast<std::uint32_t>(counts[j]);
+    *next = {static_cast<std::uint32_t>(j), count};
+    next += count != 0;
+  }
+  return {space.data(), next};
+}
 
 }  // namespace mixinfer

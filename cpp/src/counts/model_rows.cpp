@@ -28,7 +28,13 @@ struct RowSource {
       : rows(values.rows()),
         columns(values.cols()),
         cells(columns),
-        read([&](Index first, Index last) { return rows_of_dense(values, first, last, {}); }) {}
+        read([&](Index first, Index last) {
+          SparseRows block{.columns = values.cols()};
+          block.reserve(last - first, require_counts(values, first, last, {}));
+          std::vector<Cell> space;
+          for (Index i = first; i < last; ++i) block.add_row(cells_of_row(values, i, space), 1);
+          return block;
+        }) {}
 
   Index rows;
   Index columns;

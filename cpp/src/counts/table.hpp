@@ -61,9 +61,4 @@ struct Table : SparseRows {
 /// Sorts `sizes` and joins the entries that have the same number of trials.
 void merge_equal_sizes(ClusterSizes& sizes);
 
-/// The distinct rows of `rows`, in an order that depends on their contents alone, with their
-/// frequencies summed. `places` receives the new place of each old row.
-SparseRows distinct_rows(const SparseRows& rows, std::vector<Index>& places,
-                         const Execution& execution = {});
-
 }  // namespace mixinfer

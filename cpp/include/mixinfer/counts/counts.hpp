@@ -10,6 +10,7 @@
 
 namespace mixinfer {
 
+struct RowReader;
 struct SparseRows;
 struct Table;
 
@@ -53,6 +54,7 @@ class Counts {
   /// from 0 to `kMaxCount`, and `InvalidCell` names the first that is not.
   explicit Counts(const IntMatrixView& values, const VectorView& frequencies = Vector(),
                   const Execution& execution = {});
+  /// The same for other types of cell.
   static Counts from_int32(const Int32MatrixView& values, const VectorView& frequencies = Vector(),
                            const Execution& execution = {});
   static Counts from_reals(const MatrixView& values, const VectorView& frequencies = Vector(),
@@ -63,18 +65,22 @@ class Counts {
   static Counts from_successes(const VectorView& successes, const VectorView& trials,
                                const VectorView& frequencies = Vector());
 
+  /// The shape as it was given.
   Index rows() const;
   Index categories() const;
   /// The sum of the frequencies of the rows that are not all zero.
   double clusters() const;
   /// The categories that were seen at least once.
   Index used_categories() const;
+  /// Of those rows, in rising order.
   const ClusterSizes& sizes() const;
 
+  /// These two have an entry for each row.
   const Vector& frequencies() const;
   IntVector row_totals() const;
   /// Weighted by frequency.
   const Vector& column_totals() const;
+  /// The rows in their given order.
   IntMatrix to_dense() const;
   SparseCounts to_sparse() const;
 
@@ -91,6 +97,8 @@ class Counts {
 
  private:
   struct Data;
+  Counts(RowReader&& rows, const Execution& execution);
+
   std::shared_ptr<const Data> data_;
 };
 

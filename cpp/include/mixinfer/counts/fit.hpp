@@ -31,12 +31,14 @@ struct FitOptions {
   /// Ignored where `start` is given.
   Index components = 1;
   FitMethod method = FitMethod::automatic;
+  /// Where to climb from, in place of a search.
   std::optional<Model> start = std::nullopt;
   std::uint64_t seed = 0;
   /// Scales the search for the global maximum: 10 looks about ten times as long.
   double effort = 1;
   /// The fit has converged when the squared score, scaled by the information, is below this.
   double tolerance = 1e-10;
+  /// Of the last climb.
   Index max_iterations = 100'000;
 };
 
@@ -49,11 +51,12 @@ struct Fit {
   double loglik = 0;
   bool converged = false;
   FitMethod method = FitMethod::automatic;
-  /// The log-likelihood at the start of the last climb and after each of its steps.
+  /// The log-likelihood at the start of the winning climb and after each of its steps.
   std::vector<double> trace = {};
 
   /// Categories that never occur are not counted.
   Index n_parameters() const;
+  /// Lower is better. BIC counts clusters, not trials.
   double aic() const;
   double bic() const;
   /// BIC plus twice the entropy of the memberships.

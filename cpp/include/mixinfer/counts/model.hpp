@@ -63,6 +63,7 @@ class Model {
   const Vector& parameters() const { return parameters_; }
   /// The same, but with rho in place of rho^2.
   Vector natural_parameters() const;
+  /// The free parameters; see `Layout`.
   Vector theta() const { return layout_->theta(parameters_); }
   /// A row for each component.
   Eigen::Map<const Matrix> probs() const {
@@ -92,6 +93,7 @@ class Model {
   Matrix memberships(const Counts& counts, const Execution& execution = {}) const;
   Matrix memberships(const IntMatrixView& counts, const Execution& execution = {}) const;
 
+  /// The moments of the counts of one cluster.
   Vector mean(std::int64_t trials) const;
   Matrix covariance(std::int64_t trials) const;
 
@@ -104,6 +106,7 @@ class Model {
                           const Execution& execution = {}) const;
   Information information(const ClusterSizes& sizes, const InformationOptions& options = {},
                           const Execution& execution = {}) const;
+  /// The negative Hessian of the log-likelihood of `counts`.
   Information observed_information(const Counts& counts, const Execution& execution = {}) const;
 
  protected:

@@ -1,5 +1,6 @@
 #include "counts/fitting/essentials.hpp"
 
+#include "counts/distinct_rows.hpp"
 #include "counts/model_kind.hpp"
 
 namespace mixinfer {
@@ -15,18 +16,21 @@ Essentials::Essentials(const Table& whole, const Execution& execution) : whole_(
     new_column[j] = static_cast<std::uint32_t>(kept_columns_.size());
     if (whole.column_totals[j] > 0) kept_columns_.push_back(j);
   }
-  SparseRows rows{.columns = std::ssize(kept_columns_)};
-  rows.reserve(whole.rows(), whole.cells.size());
+  std::vector<Index> kept_rows;
   for (Index i = 0; i < whole.rows(); ++i) {
-    if (!is_used(i)) continue;
-    for (const Cell cell : whole.row(i))
-      rows.cells.push_back({new_column[cell.column], cell.count});
-    rows.end_row(whole.frequency[i]);
+    if (is_used(i)) kept_rows.push_back(i);
   }
+  const RowReader rows{std::ssize(kept_columns_),
+                       Vector::Map(whole.frequency.data(), whole.rows())(kept_rows),
+                       [&](Index i, std::vector<Cell>& space) {
+                         const auto cells = whole.row(kept_rows[i]);
+                         space.assign(cells.begin(), cells.end());
+                         for (Cell& cell : space) cell.column = new_column[cell.column];
+                         return std::span<const Cell>(space);
+                       }};
   // The order of the rows follows their contents, which renumbering the columns has changed.
   std::vector<Index> places;
-  if (rows.columns < whole.columns) rows = distinct_rows(rows, places, execution);
-  reduced_.emplace(std::move(rows));
+  reduced_.emplace(distinct_rows(rows, places, execution));
 }
 
 Model Essentials::narrow(const Model& model) const { return convert(model, false); }
