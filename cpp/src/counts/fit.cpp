@@ -45,7 +45,9 @@ Index components_identified(const Fit& whole, const Execution& execution) {
     Fit smaller{.model = in_fixed_order(whole.model).with_components(heaviest),
                 .counts = whole.counts};
     if (!has_enough_outcomes(smaller)) continue;
-    if (fewer < used) smaller = fit(whole.model.kind(), whole.counts, {fewer}, execution);
+    if (fewer < used) {
+      smaller = fit(whole.model.kind(), whole.counts, {.start = smaller.model}, execution);
+    }
     if (smaller.identified(execution)) return fewer;
   }
   return 0;

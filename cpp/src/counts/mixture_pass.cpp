@@ -33,6 +33,12 @@ double* aligned_space(std::vector<double>& scratch, Index size) {
   return static_cast<double*>(std::align(kMaxLanes * sizeof(double), 1, start, room));
 }
 
+/// Keeps a lambda inside the vector kernel that calls it, under Clang too.
+template <class Kernel, class... Arguments>
+MIXINFER_INLINE void inlined(const Kernel& kernel, const Arguments&... arguments) {
+  kernel(arguments...);
+}
+
 }  // namespace
 
 /// One set of coefficients, arranged for the kernels.
@@ -98,9 +104,9 @@ struct MixturePass::Pass {
     vectorized([&] {
       constexpr std::integral_constant<Index, 4> kFour;
       constexpr std::integral_constant<Index, kMaxLanes> kWhole;
-      if (stride == kFour) return copy(0, kFour, kFour);
-      if (stride == kWhole) return copy(0, kWhole, kWhole);
-      for (Index first = 0; first < stride; first += kWhole) copy(first, kWhole, stride);
+      if (stride == kFour) return inlined(copy, 0, kFour, kFour);
+      if (stride == kWhole) return inlined(copy, 0, kWhole, kWhole);
+      for (Index first = 0; first < stride; first += kWhole) inlined(copy, first, kWhole, stride);
     });
   }
 
@@ -112,11 +118,14 @@ struct MixturePass::Pass {
     vectorized([&](auto lanes) {
       const kernels::SparsePanel sparse{rows, first, count, stride};
       if (dense()) {
-        dense_kernel({&panels[first * rows.columns], padded(count), rows.columns}, lanes);
+        inlined(dense_kernel,
+                kernels::DensePanel{&panels[first * rows.columns], padded(count), rows.columns},
+                lanes);
       } else if (stride == 4) {
-        sparse_kernel(sparse, std::integral_constant<int, std::min(4, decltype(lanes)::value)>{});
+        inlined(sparse_kernel, sparse,
+                std::integral_constant<int, std::min(4, decltype(lanes)::value)>{});
       } else {
-        sparse_kernel(sparse, lanes);
+        inlined(sparse_kernel, sparse, lanes);
       }
     });
   }

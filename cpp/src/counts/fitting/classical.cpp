@@ -51,11 +51,17 @@ class Iteration {
     if (step == Step::approximate) {
       return model.information(sizes, {InformationMethod::approximate}, surface_.execution);
     }
-    if (!model.kind().has_expected_information(model, sizes)) {
+    // The matrix only steers, so a rough one, or the observed one, costs nothing in the answer.
+    const auto observed = [&] {
       return observed_information(model, surface_.likelihood, surface_.execution);
+    };
+    if (!model.kind().has_expected_information(model, sizes)) return observed();
+    try {
+      return model.information(sizes, {.tolerance = 1e-3, .seed = options_.seed},
+                               surface_.execution);
+    } catch (const LimitExceeded&) {
+      return observed();
     }
-    // The matrix only steers, so a rough one costs nothing in the answer.
-    return model.information(sizes, {.tolerance = 1e-3, .seed = options_.seed}, surface_.execution);
   }
 
   /// Where a model has no closed M-step, its update may overshoot.
