@@ -1,8 +1,8 @@
 """The command line, the readers, and saved results.
 
 A reader's peer only parses. Ours also checks each cell and judges each column, and aims to do so
-within 1.5 times the peer's time on a million rows of CSV. `read_counts` then merges equal rows for
-fitting, which no peer does, so those rows are for scale and have no target.
+within 1.5 times the peer's time on a million rows of CSV. The first fit of a table also merges its
+equal rows, which no reader does, so that step has a row of its own.
 """
 
 from __future__ import annotations
@@ -31,8 +31,6 @@ from pyarrow import csv as arrow_csv
 
 import mixinfer as mi
 from bench.harness import Row, best_time
-from mixinfer.io.counts import read
-from mixinfer.io.roles import CountOptions
 
 _CSV_READERS = {"pandas": pd.read_csv, "Polars": pl.read_csv, "PyArrow": arrow_csv.read_csv}
 _NEAR_THE_PEER = 1 / 1.5
@@ -117,11 +115,11 @@ def text_files() -> Iterator[Row]:
             table = pl.DataFrame(_poisson(rows, columns, mean))
             table.write_csv(path)
             job = f"CSV, {rows:,} × {columns:,}"
-            yield (whole := _csv_row(f"{job}, `read_counts`", path))
+            row = _csv_row(f"{job}, `read_counts`", path)
+            yield replace(row, target=_NEAR_THE_PEER) if rows == 10**6 else row
             if rows == 10**6:
-                seconds = best_time(partial(read, path, CountOptions()))
-                checked = {"job": f"{job}, read and checked", "seconds": seconds}
-                yield replace(whole, **checked, target=_NEAR_THE_PEER)
+                seconds = best_time(lambda: mi.read_counts(path).n_clusters)
+                yield Row("the same, with equal rows merged as for a fit", seconds)
         packed.write_bytes(gzip.compress(path.read_bytes(), 1))
         yield _csv_row("gzipped CSV, 1,000,000 × 4", packed)
         table.insert_column(0, pl.Series("site", [f"s{row}" for row in range(len(table))]))

@@ -30,16 +30,17 @@ def choosing_components() -> Iterator[Row]:
         suppressMessages({library(flexmix); library(mixtools)}); set.seed(1)
         stepwise <- best(fits <- stepFlexmix(trials ~ 1, k = 1:5, nrep = 3, verbose = FALSE,
                                              model = FLXMRglm(family = "binomial")))
-        listed <- best(capture.output(table <- multmixmodel.sel(survey, comps = 1:5)))
+        listed <- best(capture.output(
+          tables <- replicate(10, multmixmodel.sel(survey, comps = 1:5)["BIC", 1:5])))
         result <- list(stepwise = stepwise, listed = listed,
-                       bic = c(min(BIC(fits)), -2 * max(table["BIC", 1:5])))
+                       bic = c(min(BIC(fits)), -2 * max(tables)))
         """,
         trials=trials,
         survey=survey,
     )
     jobs = [
         ("betablocker", trials, "flexmix stepFlexmix", peer["stepwise"]),
-        ("survey", survey, "mixtools multmixmodel.sel", peer["listed"]),
+        ("survey", survey, "mixtools multmixmodel.sel, 10 starts", peer["listed"]),
     ]
     for (name, x, rival, seconds), bic in zip(jobs, peer["bic"], strict=True):
 
@@ -47,7 +48,6 @@ def choosing_components() -> Iterator[Row]:
             return mi.select(mi.MultinomialMixture, x, components=range(1, 6))
 
         note = f"best BIC {choose().best.bic:.2f}, and the peer's {bic:.2f}"
-        note += "" if "flexmix" in rival else "; the peer fits each from one start"
         job = f"Choosing among 1 to 5 multinomials by BIC, {name}"
         yield Row(job, best_time(choose), rival, seconds, note=note)
 

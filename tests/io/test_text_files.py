@@ -204,3 +204,13 @@ def test_a_large_count_far_below_small_ones(file, either_parser, separator, late
     values[25, :2] = late
     lines = [separator.join(map(str, row)) for row in ["abc", *values]]
     assert mi.read_counts(file("\n".join(lines))).values.tolist() == values.tolist()
+
+
+def test_a_table_predicts_the_same_before_and_after_its_rows_are_merged(tmp_path):
+    (tmp_path / "new.csv").write_text("b,a\n1,5\n4,0\n1,5\n")
+    counts = mi.read_counts(tmp_path / "new.csv")
+    for names, rows in (("ba", [[1, 5], [4, 0], [1, 5]]), ("ab", [[5, 1], [0, 4], [5, 1]])):
+        model = mi.BinomialMixture([0.2, 0.7], [0.5, 0.5], categories=names)
+        assert model.logpmf(counts).tolist() == model.logpmf(rows).tolist()
+        assert counts.n_clusters == 3
+        assert model.logpmf(counts).tolist() == model.logpmf(rows).tolist()

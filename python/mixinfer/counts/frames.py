@@ -24,7 +24,8 @@ def frame_reading(frame: Any, known: Iterable[str] = ()) -> Reading:
 
     if list(frame.columns) == list(range(frame.shape[1])):  # An array that nobody has named.
         source = "A data frame without column names."
-        return Reading(frame.to_numpy(), source, labels=[str(label) for label in frame.index])
+        labels = [str(label) for label in frame.index]
+        return Reading(frame.to_numpy(), source, labels=labels, is_checked=False)
     try:
         return read(frame, CountOptions(known=frozenset(known)))
     except DoubtfulColumn as doubt:

@@ -147,6 +147,8 @@ class Model(Value):
         return as_counts(x, self.categories).matched_to(self.categories)
 
     def _for_rows(self, compute: Any, x: Any) -> Any:
+        if isinstance(x, Counts) and (x := self.counts_of(x))._cells is not None:
+            x = np.ascontiguousarray(x._cells, np.int64)
         with Running() as execution:
             if type(x) is np.ndarray and x.ndim == 2 and x.dtype == np.int64:
                 # Read in place. `Counts` words the complaint about a bad cell.

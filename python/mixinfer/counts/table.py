@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -34,7 +35,6 @@ class Counts(Value):
     categories: Names | None
     labels: Names | None
     source: str | None
-    _handle: _core.Counts = field(repr=False)
 
     def __init__(
         self,
@@ -88,6 +88,24 @@ class Counts(Value):
         counts._adopt(handle, categories, labels, source)
         return counts
 
+    @classmethod
+    def _of_checked(
+        cls, cells: Integers, categories: Names | None, labels: Names | None, source: str
+    ) -> Counts:
+        """Takes over a reader's array. Merging its equal rows waits until something needs that."""
+        counts = cls.__new__(cls)
+        counts.__dict__["_cells"] = cells
+        counts._name(categories, labels, source)
+        return counts
+
+    @cached_property
+    def _cells(self) -> Integers | None:
+        return None
+
+    @cached_property
+    def _handle(self) -> _core.Counts:
+        return _convert(self._cells, _frequencies(None))
+
     def _adopt(
         self,
         handle: _core.Counts,
@@ -95,10 +113,15 @@ class Counts(Value):
         labels: Names | None,
         source: str | None,
     ) -> None:
-        check_categories(categories, handle.categories())
-        if labels is not None and len(labels) != handle.rows():
-            raise InvalidInput(f"labels has {len(labels)} names for {handle.rows()} rows")
-        self.__dict__.update(_handle=handle, categories=categories, labels=labels, source=source)
+        self.__dict__["_handle"] = handle
+        self._name(categories, labels, source)
+
+    def _name(self, categories: Names | None, labels: Names | None, source: str | None) -> None:
+        rows, columns = self.shape
+        check_categories(categories, columns)
+        if labels is not None and len(labels) != rows:
+            raise InvalidInput(f"labels has {len(labels)} names for {rows} rows")
+        self.__dict__.update(categories=categories, labels=labels, source=source)
 
     def __getstate__(self) -> dict[str, Any]:
         values, columns, starts = self._handle.to_sparse()
@@ -122,6 +145,8 @@ class Counts(Value):
 
     @property
     def shape(self) -> tuple[int, int]:
+        if self._cells is not None:
+            return self._cells.shape[0], self._cells.shape[1]
         return self._handle.rows(), self._handle.categories()
 
     @property

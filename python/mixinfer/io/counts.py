@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from mixinfer._core import InvalidInput
-from mixinfer.counts.table import Counts
+from mixinfer.counts.table import Counts, as_names
 from mixinfer.io import clues, doubts
 from mixinfer.io.groups import distinct_names, remark_on_group, rows_of_groups
 from mixinfer.io.roles import CountOptions, Roles
@@ -20,8 +20,6 @@ from mixinfer.io.sources import read_source
 from mixinfer.io.sparse import Matrix
 from mixinfer.io.wording import listing, option, quoted, sentences
 from mixinfer.report import counted
-
-_CELLS_IN_CACHE = 2**16
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,8 +32,13 @@ class Reading:
     labels: Sequence[str] | None = None
     frequencies: Any = None
     groups: dict[str, Any] = dataclasses.field(default_factory=dict)
+    is_checked: bool = True
 
     def counts(self) -> Counts:
+        is_plain = isinstance(self.values, np.ndarray) and self.frequencies is None
+        if is_plain and self.is_checked and self.values.shape[1] >= 2:
+            names = as_names(self.categories), as_names(self.labels)
+            return Counts._of_checked(self.values, *names, self.source)
         return Counts(
             self.values,
             frequencies=self.frequencies,
@@ -144,19 +147,12 @@ def _refuse(options: CountOptions, layout: str, *names: str) -> None:
             raise InvalidInput(f"{option(name, value)} does not apply to {layout}")
 
 
-def _narrowest(columns: Sequence[Any]) -> Any:
-    """The core takes 32-bit counts without a copy."""
-    fits = all(np.can_cast(column.dtype, np.int32) or column.max() < 2**31 for column in columns)
-    return np.int32 if fits else np.int64
-
-
-def _side_by_side(columns: Sequence[Any]) -> Any:
-    """np.column_stack, a block of rows at a time so that the writes stay in the cache."""
-    values = np.empty((len(columns[0]), len(columns)), dtype=_narrowest(columns))
-    step = max(1024, _CELLS_IN_CACHE // len(columns))
-    for start in range(0, len(values), step):
-        values[start : start + step] = np.array([c[start : start + step] for c in columns]).T
-    return values
+def _stacked(columns: Sequence[Any]) -> Any:
+    """A row for each column of counts, in whole numbers no wider than need be."""
+    if all(np.can_cast(column.dtype, np.int32) for column in columns):
+        return np.array(columns)
+    fits = all(column.max() < 2**31 for column in columns)
+    return np.array(columns, dtype=np.int32 if fits else np.int64)
 
 
 def _names(sheet: Sheet, columns: Sequence[Column]) -> list[str] | None:
@@ -202,7 +198,7 @@ def _from_rows(sheet: Sheet, roles: Roles) -> Reading:
         *doubts.remarks(roles),
     )
     return Reading(
-        _side_by_side(counts),
+        _stacked(counts).T,
         source,
         categories,
         labels.texts if labels else None,
@@ -222,7 +218,7 @@ def _made_distinct(names: Sequence[str]) -> list[str]:
 
 def _from_columns(sheet: Sheet, roles: Roles) -> Reading:
     clusters = [sheet.counts(column) for column in roles.columns]
-    values = np.array(clusters, dtype=_narrowest(clusters))
+    values = _stacked(clusters)
     names = [column.name for column in roles.columns]
     source = sentences(
         f"{sheet.name}: {counted(len(names), 'column')} as clusters ({listing(names, 4)}), and "
