@@ -44,9 +44,6 @@ struct Curvature {
 
   bool is_dense() const { return dense.size() > 0; }
 
-  /// The whole matrix.
-  Matrix to_dense() const;
-
   /// Adds weight * vector vector': into `dense` if there is one.
   void add_outer(double weight, std::span<const Entry> vector) {
     if (!is_dense()) {
