@@ -31,13 +31,18 @@ class DirichletSampler {
   /// Each trial is a fresh draw or a copy of an earlier one.
   void by_urn(std::int64_t trials, Rng& rng, std::int64_t* counts) const {
     const double precision = dispersion_.precision();
+    // A trial that copies itself is fresh. Separate passes leave nothing to mispredict.
+    std::vector<Index> copied(trials);
     std::vector<Index> drawn(trials);
+    Rng local = rng;
     for (std::int64_t i = 0; i < trials; ++i) {
-      const double position = rng.uniform() * (static_cast<double>(i) + precision);
-      drawn[i] =
-          position < static_cast<double>(i) ? drawn[static_cast<Index>(position)] : fresh_(rng);
-      ++counts[drawn[i]];
+      const double position = local.uniform() * (static_cast<double>(i) + precision);
+      copied[i] = static_cast<Index>(std::min(position, static_cast<double>(i)));
+      drawn[i] = fresh_(local);
     }
+    rng = local;
+    for (std::int64_t i = 0; i < trials; ++i) drawn[i] = drawn[copied[i]];
+    for (const Index category : drawn) ++counts[category];
   }
 
   void by_gammas(std::int64_t trials, Rng& rng, std::int64_t* counts) const {
