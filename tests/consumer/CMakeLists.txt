@@ -26,6 +26,9 @@ endif()
 
 set(VECTOR_FLAGS -march=native CACHE STRING "The library is built without these")
 add_compile_options(${VECTOR_FLAGS} -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Werror)
+# GCC 12 warns of its own AVX-512 intrinsics.
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>
+  $<$<CXX_COMPILER_ID:GNU>:-Wno-uninitialized>)
 
 enable_testing()
 add_subdirectory(${mixinfer_source}/cpp/examples examples)
