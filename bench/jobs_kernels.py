@@ -60,8 +60,8 @@ def measurements() -> Iterator[tuple[str, float, float, str]]:
     model = mi.MultinomialMixture(np.full((5, 50), 0.02), np.full(5, 0.2))
     yield "logpmf, 1,000,000 × 50", best_time(partial(model.logpmf, x)), x.nbytes, "B"
 
-    model = mi.MultinomialMixture(np.random.default_rng(0).dirichlet([99] * 750, 2), [0.5, 0.5])
-    fresh = [model.information(200) for _ in range(3)]
+    fit = mi.MultinomialMixture.fit(simulated(3000, 750, 1000, 2, 1e5), components=2)
+    fresh = [fit.model.observed_information(fit.counts) for _ in range(3)]
     seconds = min(best_time(information.logdet, budget=1e-9) for information in fresh)
     yield "factoring an information of 1,499 parameters", seconds, 1499**3 / 3, "flop"
 

@@ -93,6 +93,7 @@ Counts Counts::from_sparse(const SparseCounts& values, const VectorView& frequen
               (starts.tail(count).array() >= starts.head(count).array()).all(),
           "row_starts must rise from 0 to the number of values and of column_indices");
   RowReader reader = checked_shape(count, values.columns, frequencies);
+  const bool all_counts = are_counts(values.values);
   for (Index i = 0; i < count; ++i) {
     std::int64_t previous = -1;
     for (Index at = starts[i]; at < starts[i + 1]; ++at) {
@@ -100,17 +101,18 @@ Counts Counts::from_sparse(const SparseCounts& values, const VectorView& frequen
       require(column > previous && column < values.columns, "the column indices of row ", i,
               " must rise strictly and stay below ", values.columns);
       previous = column;
-      require_count(values.values[at], i, column);
+      if (!all_counts) require_count(values.values[at], i, column);
     }
   }
   reader.read = [&](Index i, std::vector<Cell>& space) {
-    space.clear();
+    space.resize(starts[i + 1] - starts[i]);
+    Cell* next = space.data();
     for (Index at = starts[i]; at < starts[i + 1]; ++at) {
       const auto value = static_cast<std::uint32_t>(values.values[at]);
-      if (value > 0)
-        space.push_back({static_cast<std::uint32_t>(values.column_indices[at]), value});
+      *next = {static_cast<std::uint32_t>(values.column_indices[at]), value};
+      next += value != 0;
     }
-    return std::span<const Cell>(space);
+    return std::span<const Cell>(space.data(), next);
   };
   return {std::move(reader), execution};
 }

@@ -35,6 +35,8 @@ Index count_cells(const Scalar* values, Index size) {
 
 bool is_count(double value) { return holds_count(value); }
 
+bool are_counts(const Vector& values) { return count_cells(values.data(), values.size()) >= 0; }
+
 void require_count(double value, Index row, Index column) {
   if (holds_count(value)) return;
   if (std::isnan(value)) throw InvalidCell(row, column, "the value is missing");

@@ -8,6 +8,7 @@ namespace mixinfer {
 /// Throws `InvalidCell` unless `value` is a count.
 void require_count(double value, Index row, Index column);
 bool is_count(double value);
+bool are_counts(const Vector& values);
 
 /// Checks the rows from `first` to before `last`, and returns their number of non-zero cells.
 /// `View` is `IntMatrixView`, `Int32MatrixView` or `MatrixView`.

@@ -2,12 +2,14 @@
 
 #include <algorithm>
 
+#include "numeric/parallel.hpp"
+
 namespace mixinfer {
 namespace {
 
 constexpr Index kRowsPerCheckpoint = 1 << 10;
 
-std::uint64_t hash_of(std::span<const Cell> row) {
+MIXINFER_INLINE std::uint64_t sum_of_hashes(std::span<const Cell> row) {
   std::uint64_t hash = 0;
   for (const Cell cell : row) {
     std::uint64_t word = (std::uint64_t{cell.column} << 32 | cell.count) * 0x9e3779b97f4a7c15;
@@ -15,6 +17,10 @@ std::uint64_t hash_of(std::span<const Cell> row) {
     hash += word ^ (word >> 29);
   }
   return hash;
+}
+
+std::uint64_t hash_of(std::span<const Cell> row) {
+  return row.size() < 32 ? sum_of_hashes(row) : vectorized([row] { return sum_of_hashes(row); });
 }
 
 struct DistinctRow {
@@ -110,12 +116,16 @@ SparseRows distinct_rows(const RowReader& rows, std::vector<Index>& places,
   // In the reader's order, since scattered writes overlap each other where scattered reads wait.
   result.reserve(distinct.size(), result.starts.back());
   result.cells.resize(result.starts.back());
-  std::vector<Cell> space;
-  for (Index d = 0; d < std::ssize(distinct); ++d) {
-    if (d % kRowsPerCheckpoint == 0) execution.checkpoint();
-    std::ranges::copy(rows.read(distinct[d].first, space),
-                      result.cells.begin() + result.starts[rank[d]]);
-  }
+  const Loop blocks{.tasks = std::ssize(distinct) / kRowsPerCheckpoint + 1,
+                    .seconds = 3e-9 * static_cast<double>(result.cells.size())};
+  parallel_for(blocks, execution, [&](Index block, const Execution& /*inner*/) {
+    std::vector<Cell> space;
+    const Index end = std::min(std::ssize(distinct), (block + 1) * kRowsPerCheckpoint);
+    for (Index d = block * kRowsPerCheckpoint; d < end; ++d) {
+      std::ranges::copy(rows.read(distinct[d].first, space),
+                        result.cells.begin() + result.starts[rank[d]]);
+    }
+  });
   return result;
 }
 

@@ -11,7 +11,7 @@ struct RowReader {
   Index columns = 0;
   /// One for each row.
   Vector frequencies;
-  /// The non-zero cells of a row, which it may put in `space`.
+  /// The non-zero cells of a row, which it may put in `space`. Threads may share it.
   std::function<std::span<const Cell>(Index row, std::vector<Cell>& space)> read;
 };
 
