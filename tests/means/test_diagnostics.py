@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy import stats
 
 import mixinfer as mi
 from means_cases import each_family, mixed_sample
@@ -56,6 +57,15 @@ def test_the_derivative_is_close_to_deletion_in_a_large_sample():
     for name in ("estimate", "low", "high"):
         exact = getattr(deletion, name)
         assert np.median(abs(getattr(derivative, name) - exact)) < 0.03 * exact.std()
+
+
+@pytest.mark.parametrize("digits", [0, 2, 12])
+def test_survival_agrees_with_scipy_on_ties_and_both_signs(digits):
+    rng = np.random.default_rng(digits)
+    x, censored = rng.normal(0, 2, 5000).round(digits), rng.random(5000) < 0.3
+    curves = mi.infer_mean(x, mi.Normal(2), censored=censored).survival()
+    peer = stats.ecdf(stats.CensoredData.right_censored(x, censored)).sf
+    np.testing.assert_allclose(curves.observed, peer.evaluate(curves.values - 1e-13))
 
 
 def test_survival_is_kaplan_and_meiers():

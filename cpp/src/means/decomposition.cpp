@@ -90,17 +90,19 @@ Matrix scaled_differences(const Expansion& expansion, const VectorView& x, doubl
   Vector central(size);
   family.model().kernels(rows, expansion.mean, central.data());
   const double slope = expansion.orthogonal ? 1 / family.variance()(expansion.mean) : 0;
+  const Vector scales = ((1 - power) * log_density).unaryExpr([](double v) { return std::exp(v); });
   Matrix columns(expansion.means.size(), size);
   for (Index g = 0; g < columns.rows(); ++g) {
     double* out = columns.data() + g * size;
     family.model().kernels(rows, expansion.means[g], out);
     vectorized([=, x = x.data(), central = central.data(), log_density = log_density.data(),
-                mean = expansion.mean, tilt = slope * (expansion.means[g] - expansion.mean)] {
+                scales = scales.data(), mean = expansion.mean,
+                tilt = slope * (expansion.means[g] - expansion.mean)] {
       MIXINFER_SIMD
       for (Index i = 0; i < size; ++i) {
         const double log_ratio = out[i] - central[i];
         const double log_scale = (1 - power) * log_density[i];
-        const double scale = simd::exp(log_scale);
+        const double scale = scales[i];
         // The scale can underflow where the ratio overflows.
         const double change = log_ratio < 1 ? scale * simd::expm1(log_ratio)
                                             : simd::exp(log_ratio + log_scale) - scale;

@@ -50,7 +50,11 @@ Vector sample_mixture(const Family& family, const MixingDistribution& mixing, In
   Vector draws(size);
   for (double& draw : draws) {
     const double u = rng.uniform() * cumulative.back();
-    const Index k = std::lower_bound(cumulative.begin(), cumulative.end(), u) - cumulative.begin();
+    // Bisection without branches, which would be mispredicted half the time.
+    Index k = 0;
+    for (Index left = std::ssize(cumulative); left > 1; left -= left / 2) {
+      k += static_cast<Index>(cumulative[k + left / 2 - 1] < u) * (left / 2);
+    }
     draw = family.model().draw(mixing.means[k], 1, rng);
   }
   return draws;

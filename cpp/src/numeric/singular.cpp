@@ -65,8 +65,10 @@ Vector orthogonalise_rows(Matrix& rows, const Execution& execution) {
     execution.checkpoint();
     const bool turned = vectorized([&] {
       bool any = false;
-      for (Index a = 0; a < rows.rows(); ++a) {
-        for (Index b = a + 1; b < rows.rows(); ++b) {
+      // Pairs with one sum share no row, so the processor can overlap their rotations.
+      for (Index sum = 1; sum <= 2 * rows.rows() - 3; ++sum) {
+        for (Index a = std::max<Index>(0, sum - rows.rows() + 1); 2 * a < sum; ++a) {
+          const Index b = sum - a;
           any |= orthogonalise(&rows(a, 0), &rows(b, 0), rows.cols(), squares[a], squares[b]);
         }
       }
