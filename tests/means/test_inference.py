@@ -173,6 +173,25 @@ def test_data_far_wider_than_the_family_give_the_empirical_likelihood_interval()
         assert np.log1p(tilt * d).sum() == pytest.approx(answer.cutoff, abs=1e-3)
 
 
+@pytest.mark.parametrize("family", [mi.Normal(1), mi.Poisson()])
+@pytest.mark.parametrize("spread", [0, 1])
+def test_censored_data_far_wider_than_the_family_give_kaplan_and_meiers_mean(family, spread):
+    rng = np.random.default_rng(0)
+    rates = 1e4 * np.arange(1, 301) ** 1.1
+    exposure = np.ceil(rng.lognormal(0, spread, rates.size))
+    censored = np.r_[rng.random(rates.size - 1) < 0.4, False]
+    answer = mi.infer_mean(np.round(rates) * exposure, family, censored=censored, exposure=exposure)
+    curve = stats.ecdf(stats.CensoredData.right_censored(rates, censored)).cdf
+    mean = curve.quantiles @ np.diff(curve.probabilities, prepend=0)
+    assert answer.estimate == pytest.approx(mean, rel=1e-5)
+
+
+def test_a_row_that_spans_too_many_resolved_means_is_refused():
+    exposure = np.r_[1e-5, np.ones(1200)]
+    with pytest.raises(mi.LimitExceeded, match="exposures so unequal"):
+        mi.infer_mean(100 * np.arange(1201) * exposure, mi.Normal(1), exposure=exposure)
+
+
 def test_zeros_and_ties_give_a_finite_interval():
     lifetimes = mi.infer_mean([0, 0, 2, 2, 2, 5, 9], mi.Exponential())
     assert 0 < lifetimes.support[0] <= lifetimes.interval[0] < lifetimes.interval[1] < 100

@@ -14,3 +14,7 @@ def test_random_problems_are_solved_or_refused(start):
 @pytest.mark.parametrize("seed", [467, 1534, 2238, 5523])
 def test_problems_whose_first_grid_misleads(seed):
     assert check(seed) != "none"
+
+
+def test_a_censored_problem_with_hundreds_of_atoms():
+    assert check(24522) == "sensitivity"

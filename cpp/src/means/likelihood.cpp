@@ -11,6 +11,8 @@ namespace {
 
 /// A fitted density is at least about 1 / n of a row's peak, so ratios below this cannot matter.
 constexpr double kNegligibleLog = -60;
+/// A ratio above this rounds to 1.
+constexpr double kCertainLog = -1e-16;
 /// With this few rows, finding the bands costs more than it saves.
 constexpr Index kDenseRows = 64;
 
@@ -76,17 +78,28 @@ void RowLikelihood::find_reaches() {
         if (mean <= support_.low || mean >= support_.high) return distance * kInfinity;
         double kernel = 0;
         family().kernels(rows_.span(i, i + 1), mean, &kernel);
-        if (kernel - peaks_[i] < kNegligibleLog) return mean;
+        const double log_ratio = kernel - peaks_[i];
+        const bool rising = row.censored != 0 && distance > 0;
+        if (rising ? log_ratio > kCertainLog : log_ratio < kNegligibleLog) return mean;
       }
     };
     lowest_[i] = reach(-12);
-    const bool unbounded = row.censored != 0 || (i > 0 && highest_[i - 1] == kInfinity);
+    const bool unbounded = i > 0 && highest_[i - 1] == kInfinity;
     highest_[i] = unbounded ? kInfinity : std::max(reach(12), i > 0 ? highest_[i - 1] : -kInfinity);
   }
   for (Index i = size - 1; i > 0; --i) lowest_[i - 1] = std::min(lowest_[i - 1], lowest_[i]);
+  while (first_censored_ < size && rows_[first_censored_].censored == 0) ++first_censored_;
+  if (first_censored_ < size && highest_[first_censored_] < kInfinity) {
+    plateau_ = Vector::Map(rows_.span().censored, rows_.padded_size());
+  }
 }
 
 Band RowLikelihood::band(double mean) const {
+  const Band varying = varying_band(mean);
+  return {std::min(varying.first, first_censored_ / kMaxLanes * kMaxLanes), varying.last};
+}
+
+Band RowLikelihood::varying_band(double mean) const {
   if (lowest_.empty()) return {0, rows_.padded_size()};
   const Index first = std::lower_bound(highest_.begin(), highest_.end(), mean) - highest_.begin();
   const Index last = std::upper_bound(lowest_.begin(), lowest_.end(), mean) - lowest_.begin();

@@ -32,7 +32,12 @@ class RowLikelihood {
   /// The mean in the support that suits row `i` best.
   double best_mean(Index i) const { return best_means_[i]; }
 
+  /// The rows whose ratio is not negligible.
   Band band(double mean) const;
+  /// The same without the censored rows far below the mean, whose ratio has reached 1.
+  Band varying_band(double mean) const;
+  /// The ratios of the rows before a varying band: 1 if censored, else 0. Empty if none can be 1.
+  const Vector& plateau() const { return plateau_; }
   /// Writes `band.size()` values.
   void evaluate(double mean, Band band, double* out) const;
   /// What turns the sum of the logarithms of these ratios into a log-likelihood.
@@ -47,8 +52,10 @@ class RowLikelihood {
   Vector best_means_;
   Vector peaks_;
   double loglik_offset_ = 0;
-  /// No row from this one on matters below `lowest_`, and none up to it above `highest_`.
+  /// No row from this one on varies below `lowest_`, and none up to it above `highest_`.
   std::vector<double> lowest_, highest_;
+  Vector plateau_;
+  Index first_censored_ = 0;
 };
 
 /// Writes the log-likelihood of each row of `block` under each mixing, one mixing in each row.

@@ -81,6 +81,7 @@ std::vector<double> starting_grid(const RowLikelihood& likelihood) {
 LikelihoodMatrix::LikelihoodMatrix(const RowLikelihood& likelihood,
                                    const std::vector<double>& means, const Execution& execution)
     : counts_(likelihood.rows().counts()),
+      plateau_(likelihood.plateau()),
       best_means_(counts_.size()),
       loglik_offset_(likelihood.loglik_offset()) {
   for (Index i = 0; i < counts_.size(); ++i) best_means_[i] = likelihood.best_mean(i);
@@ -141,7 +142,7 @@ void LikelihoodMatrix::insert(const RowLikelihood& likelihood, const std::vector
   Index entries = 0;
   columns_.reserve(columns_.size() + means.size());
   for (const double mean : means) {
-    entries += columns_.emplace_back(Column{mean, likelihood.band(mean)}).band.size();
+    entries += columns_.emplace_back(Column{mean, likelihood.varying_band(mean)}).band.size();
   }
   entries_ += entries;
   require<LimitExceeded>(entries_ <= kMostEntries, "the data spread over so many standard ",

@@ -6,7 +6,8 @@
 
 namespace mixinfer {
 
-/// The likelihood of the rows at one mean, which is zero outside `band`.
+/// The likelihood of the rows at one mean, which is the matrix's plateau before `band` and zero
+/// after it.
 struct Column {
   double mean = 0;
   Band band;
@@ -36,6 +37,8 @@ class LikelihoodMatrix {
 
   /// Padded with zeros to whole vectors.
   const Vector& counts() const { return counts_; }
+  /// What every column holds before its band; empty for zeros.
+  const Vector& plateau() const { return plateau_; }
   Index best_column(Index row) const { return find(best_means_[row]); }
   double loglik_offset() const { return loglik_offset_; }
 
@@ -44,6 +47,7 @@ class LikelihoodMatrix {
   std::vector<Vector> storage_;
   Index entries_ = 0;
   Vector counts_;
+  Vector plateau_;
   Vector best_means_;
   double loglik_offset_ = 0;
 };

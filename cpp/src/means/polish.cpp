@@ -22,12 +22,12 @@ MixingDistribution merged(MixingDistribution mixing, const RowLikelihood& likeli
   return {means.head(last + 1), weights.head(last + 1)};
 }
 
-/// Calls `use(k, band, values)` with each atom's weighted likelihood.
+/// Calls `use(k, band, values)` with each atom's weighted likelihood, where that varies.
 template <class Use>
 void for_each_atom(const MixingDistribution& mixing, const RowLikelihood& likelihood, Use use) {
   Vector values(likelihood.rows().padded_size());
   for (Index k = 0; k < mixing.means.size(); ++k) {
-    const Band band = likelihood.band(mixing.means[k]);
+    const Band band = likelihood.varying_band(mixing.means[k]);
     likelihood.evaluate(mixing.means[k], band, values.data());
     use(k, band, values.head(band.size()) *= mixing.weights[k]);
   }
@@ -35,8 +35,10 @@ void for_each_atom(const MixingDistribution& mixing, const RowLikelihood& likeli
 
 Vector density_of(const MixingDistribution& mixing, const RowLikelihood& likelihood) {
   Vector density = Vector::Zero(likelihood.rows().padded_size());
-  for_each_atom(mixing, likelihood, [&](Index, Band band, const auto& values) {
+  for_each_atom(mixing, likelihood, [&](Index k, Band band, const auto& values) {
     density.segment(band.first, band.size()) += values;
+    if (likelihood.plateau().size() == 0) return;
+    density.head(band.first) += mixing.weights[k] * likelihood.plateau().head(band.first);
   });
   return density;
 }

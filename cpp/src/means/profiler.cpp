@@ -21,6 +21,26 @@ constexpr int kMostRounds = 200;
 /// How much stiffer a pull is than the profile, so that the mean lands near its target.
 constexpr double kStiffness = 30;
 
+/// The limit on the sum, over the atoms, of the squared number of earlier ones that share a row
+/// with each. It measures the work of one Newton step.
+constexpr double kMostOverlap = 3e8;
+
+void require_few_overlaps(const LikelihoodMatrix& matrix, const WeightSolver& solver,
+                          const FamilyModel& family) {
+  const auto& atoms = solver.atoms();
+  double overlap = 0;
+  for (std::size_t k = 0, first = 0; k < atoms.size(); ++k) {
+    const Index start = matrix[atoms[k].column].band.first;
+    while (first < k && matrix[atoms[first].column].band.last <= start) ++first;
+    overlap += static_cast<double>((k - first) * (k - first));
+  }
+  require<LimitExceeded>(
+      overlap <= kMostOverlap, "the data spread over so many standard deviations of the ",
+      family.name,
+      " family, with exposures so unequal, that the fit would take minutes; leave out the rows ",
+      "of least exposure, or use a family with more variance");
+}
+
 }  // namespace
 
 Profiler::Profiler(RowLikelihood likelihood, double centre, double standard_error,
@@ -31,6 +51,7 @@ Profiler::Profiler(RowLikelihood likelihood, double centre, double standard_erro
       origin_(centre),
       standard_error_(standard_error),
       solver_(matrix_, centre) {
+  require_few_overlaps(matrix_, solver_, likelihood_.family());
   settle({});
   on_grid_ = current();
   maximum_ = polished(on_grid_, likelihood_);

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "numeric/platform.hpp"
+
 namespace mixinfer {
 namespace {
 
@@ -10,6 +12,25 @@ namespace {
 constexpr double kRidge = 1e-13;
 /// Variables further apart than this hardly affect which of them reaches zero first.
 constexpr Index kNeighbourhood = 10;
+/// After this many rounds, a first attempt fixes every variable that would turn negative.
+constexpr Index kPatience = 10;
+
+/// Vector instructions repay their dispatch only on rows longer than this.
+constexpr Index kShortRow = 16;
+
+MIXINFER_INLINE double dot(const double* a, const double* b, Index first, Index last) {
+  double sum = 0;
+  if (last - first <= kShortRow) {
+    for (Index k = first; k < last; ++k) sum += a[k] * b[k];
+    return sum;
+  }
+  return vectorized([=] {
+    double total = 0;
+    MIXINFER_SIMD_SUM(total)
+    for (Index k = first; k < last; ++k) total += a[k] * b[k];
+    return total;
+  });
+}
 
 }  // namespace
 
@@ -29,24 +50,32 @@ double* SimplexProgram::add(const Variable& variable) {
 
 const std::vector<double>& SimplexProgram::solve(double stiffness, const Execution& execution) {
   factor_.resize(hessian_.size());
+  const bool banded = std::ranges::all_of(variables_, [](auto& v) { return v.distant == 0; });
+  distant_.resize(banded ? 0 : variables_.back().first);
+  distant_squares_.assign(distant_.size() + 1, 0);
   sides_.resize(size());
   step_.resize(size());
   face_gradient_.resize(size());
   ratios_.resize(size());
-  descend(stiffness, kNeighbourhood, execution);
-  double slope = 0;
-  for (Index i = 0; i < size(); ++i) slope += variables_[i].gradient * step_[i];
-  // Fixing one variable at a time is slower, but sure to ascend.
-  if (!(slope > 0) && size() > kNeighbourhood) descend(stiffness, size(), execution);
-  return step_;
+  // Fixing fewer variables at a time is slower, and one at a time is sure to ascend.
+  for (Index neighbourhood = kNeighbourhood;; neighbourhood *= 4) {
+    descend(stiffness, neighbourhood, execution);
+    double slope = 0;
+    for (Index i = 0; i < size(); ++i) slope += variables_[i].gradient * step_[i];
+    if (slope > 0 || neighbourhood >= size()) return step_;
+  }
 }
 
 void SimplexProgram::descend(double stiffness, Index neighbourhood, const Execution& execution) {
   fixed_.assign(size(), 0);
   feasible_.assign(size(), 0);
-  for (Index changed = 0; changed < size(); changed = fix_blockers(neighbourhood)) {
+  for (Index changed = 0, round = 1; changed < size(); ++round) {
     factor_from(changed, execution);
     solve_face(stiffness);
+    // A long run of rising ratios would otherwise cost a round for each of its variables.
+    const bool hurried =
+        round > kPatience && neighbourhood == kNeighbourhood && neighbourhood < size();
+    changed = fix_blockers(hurried ? 0 : neighbourhood);
   }
 }
 
@@ -59,33 +88,59 @@ void SimplexProgram::factor_from(Index start, const Execution& execution) {
     double* row = factor_.data() + starts_[i];
     if (fixed_[i] != 0) {
       std::fill(row + first, row + i + 1, 0);
+      factor_distant(i);
       continue;
     }
-    double pivot = source[i];
+    const bool banded = distant_.empty();
+    double pivot = source[i] - (banded ? 0 : distant_squares_[first]);
     for (Index j = first; j < i; ++j) {
       const double* above = factor_.data() + starts_[j];
       double value = source[j];
       if (fixed_[j] == 0) {
-        for (Index k = std::max(first, variables_[j].first); k < j; ++k) value -= row[k] * above[k];
+        if (!banded) {
+          const Index from = variables_[j].first;
+          value -= distant_squares_[from] + dot(distant_.data(), above, from, first);
+        }
+        value -= dot(row, above, first, j);
       }
       row[j] = value * above[j];
       pivot -= row[j] * row[j];
     }
     row[i] = 1 / std::sqrt(std::abs(pivot) + kRidge * source[i]);
+    factor_distant(i);
   }
+}
+
+void SimplexProgram::factor_distant(Index i) {
+  if (i >= std::ssize(distant_)) return;
+  const Index first = variables_[i].first;
+  const double* row = factor_.data() + starts_[i];
+  const double known = distant_squares_[first] + dot(distant_.data(), row, first, i);
+  distant_[i] = (variables_[i].distant - known) * row[i];
+  distant_squares_[i + 1] = distant_squares_[i] + distant_[i] * distant_[i];
 }
 
 // Applies the inverse of H to each side in place, and returns their sums.
 SimplexProgram::Sides SimplexProgram::substitute() {
-  for (Index i = 0; i < size(); ++i) {
+  const auto distant = std::ssize(distant_);
+  Sides before = Sides::Zero();
+  for (Index i = 0, passed = 0; i < size(); ++i) {
     const double* row = factor_.data() + starts_[i];
-    Sides value = sides_[i];
+    for (; passed < std::min(distant, variables_[i].first); ++passed) {
+      before += distant_[passed] * sides_[passed];
+    }
+    Sides value = sides_[i] - before;
     for (Index j = variables_[i].first; j < i; ++j) value -= row[j] * sides_[j];
     sides_[i] = value * row[i];
   }
   Sides totals = Sides::Zero();
-  for (Index i = size() - 1; i >= 0; --i) {
+  Sides after = Sides::Zero();
+  for (Index i = size() - 1, below = i; i >= 0; --i) {
     const double* row = factor_.data() + starts_[i];
+    if (i < distant) {
+      for (; variables_[below].first > i; --below) after += sides_[below];
+      sides_[i] -= distant_[i] * after;
+    }
     const Sides value = sides_[i] *= row[i];
     for (Index j = variables_[i].first; j < i; ++j) sides_[j] -= row[j] * value;
     totals += value;
@@ -105,6 +160,20 @@ void SimplexProgram::update_face_gradient() {
     for (Index j = i + 1; j < size() && variables_[j].first <= i; ++j) {
       face_gradient_[j] += hessian_[starts_[j] + i] * weight;
     }
+  }
+  if (distant_.empty()) return;
+  const auto freed = [&](Index i) { return fixed_[i] != 0 ? variables_[i].weight : 0; };
+  double before = 0;
+  for (Index i = 0, passed = 0; i < size(); ++i) {
+    for (; passed < variables_[i].first; ++passed) {
+      before += variables_[passed].distant * freed(passed);
+    }
+    face_gradient_[i] += before;
+  }
+  double after = 0;
+  for (Index i = size() - 1, below = i; i >= 0; --i) {
+    for (; variables_[below].first > i; --below) after += freed(below);
+    face_gradient_[i] += variables_[i].distant * after;
   }
 }
 
@@ -165,9 +234,10 @@ Index SimplexProgram::fix_blockers(Index neighbourhood) {
   for (Index i = 0; i < size(); ++i) {
     feasible_[i] += least * (step_[i] - feasible_[i]);
     if (ratios_[i] == kInfinity) continue;
-    const auto near = ratios_.begin() + std::max<Index>(0, i - neighbourhood);
-    const auto far = ratios_.begin() + std::min(size(), i + neighbourhood + 1);
-    if (ratios_[i] > *std::min_element(near, far)) continue;
+    const auto sooner = [&](Index j) { return j >= 0 && j < size() && ratios_[j] < ratios_[i]; };
+    Index reach = 1;
+    while (reach <= neighbourhood && !sooner(i - reach) && !sooner(i + reach)) ++reach;
+    if (reach <= neighbourhood) continue;
     fixed_[i] = 1;
     changed = std::min(changed, i);
   }

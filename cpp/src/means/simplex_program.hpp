@@ -12,15 +12,18 @@ namespace mixinfer {
 ///     maximise  gradient'p - p'Hp / 2 - stiffness (offset'p)^2 / 2
 ///     subject to  sum(p) = 0 and weight + p >= 0.
 ///
-/// H is stored by the envelope of its lower triangle, so a banded one costs linear time.
+/// Below a band, each column of H is constant, and so is that of its Cholesky factor. Only the band
+/// and the constants are stored, so a narrow band costs linear time.
 class SimplexProgram {
  public:
   struct Variable {
     double weight = 0;
     double gradient = 0;
     double offset = 0;
-    /// The first column in this variable's row of H that may be non-zero.
+    /// Where the band starts in this variable's row of H; no earlier than in the row before.
     Index first = 0;
+    /// The entries of this variable's column of H below the band.
+    double distant = 0;
   };
 
   void clear();
@@ -37,6 +40,7 @@ class SimplexProgram {
   Index size() const { return static_cast<Index>(variables_.size()); }
   void descend(double stiffness, Index neighbourhood, const Execution& execution);
   void factor_from(Index start, const Execution& execution);
+  void factor_distant(Index i);
   Sides substitute();
   void update_face_gradient();
   void solve_face(double stiffness);
@@ -46,6 +50,9 @@ class SimplexProgram {
   /// Entry (i, j) of H or of its factor lies at `starts_[i] + j`.
   std::vector<Index> starts_;
   std::vector<double> hessian_, factor_;
+  /// The factor's entries below the band, up to the last column that has any, and the sums of the
+  /// squares of those before each.
+  std::vector<double> distant_, distant_squares_;
   std::vector<char> fixed_;
   std::vector<Sides> sides_;
   std::vector<double> face_gradient_, step_, feasible_, ratios_;

@@ -13,6 +13,8 @@ constexpr int kMostIterations = 500;
 constexpr double kRounding = 4e-12;
 /// Newton's method restores a starved row only by doubling, so no step may cut a density by more.
 constexpr double kLargestFall = 0.9;
+/// Keeps a new column's step to about twice the weight of the atom that it competes with.
+constexpr double kDamping = 0.5;
 
 /// For a size that is a multiple of the vector width.
 template <int Lanes>
@@ -33,6 +35,23 @@ MIXINFER_INLINE double dot(const double* a, const double* b, Index size) {
   return even.sum();
 }
 
+/// The sum of `terms` over the plateau's rows, up to a row that never moves back.
+class PlateauSum {
+ public:
+  PlateauSum(const Vector& plateau, const Vector& terms) : plateau_(plateau), terms_(terms) {}
+
+  double operator()(Index end) {
+    for (; row_ < std::min(end, plateau_.size()); ++row_) sum_ += plateau_[row_] * terms_[row_];
+    return sum_;
+  }
+
+ private:
+  const Vector& plateau_;
+  const Vector& terms_;
+  Index row_ = 0;
+  double sum_ = 0;
+};
+
 }  // namespace
 
 WeightSolver::WeightSolver(const LikelihoodMatrix& matrix, double origin)
@@ -47,11 +66,12 @@ WeightSolver::WeightSolver(const LikelihoodMatrix& matrix, double origin)
   for (int step = 0; step < 2; ++step) {
     combine(atoms_, density_);
     residual_ = matrix.counts().cwiseQuotient(density_);
+    PlateauSum before(matrix.plateau(), residual_);
     for (Atom& atom : atoms_) {
       const Column& column = matrix[atom.column];
       const Eigen::Map<const Vector> values(column.values, column.band.size());
-      atom.weight *=
-          values.dot(residual_.segment(column.band.first, values.size())) / observations_;
+      const double within = values.dot(residual_.segment(column.band.first, values.size()));
+      atom.weight *= (before(column.band.first) + within) / observations_;
     }
   }
   update_density();
@@ -68,6 +88,9 @@ void WeightSolver::cover_rows() {
     atoms_.push_back({best, 1});
     density_.segment(column.band.first, column.band.size()) +=
         Eigen::Map<const Vector>(column.values, column.band.size());
+    if (const Index passed = column.band.first - row; passed > 0 && has_plateau()) {
+      density_.segment(row, passed) += matrix_.plateau().segment(row, passed);
+    }
   }
   std::sort(atoms_.begin(), atoms_.end(), [](Atom a, Atom b) { return a.column < b.column; });
   const auto same = [](Atom a, Atom b) { return a.column == b.column; };
@@ -121,6 +144,16 @@ void WeightSolver::solve(const Pull& pull, double tolerance, const Execution& ex
 
 void WeightSolver::combine(const std::vector<Atom>& atoms, Vector& out) const {
   out.setZero();
+  if (has_plateau()) {
+    double above = 0;
+    auto atom = atoms.rbegin();
+    for (Index row = out.size() - 1; row >= 0; --row) {
+      for (; atom != atoms.rend() && matrix_[atom->column].band.first > row; ++atom) {
+        above += atom->weight;
+      }
+      out[row] = above * matrix_.plateau()[row];
+    }
+  }
   vectorized([&] {
     for (const Atom& atom : atoms) {
       const Column& column = matrix_[atom.column];
@@ -143,6 +176,10 @@ void WeightSolver::update_density() {
     mean_ += atom.weight * (matrix_[atom.column].mean - origin_);
   }
   combine(atoms_, density_);
+  update_scores();
+}
+
+void WeightSolver::update_scores() {
   scores_.resize(matrix_.size());
   vectorized([&](auto lanes) {
     const double* counts = matrix_.counts().data();
@@ -156,6 +193,9 @@ void WeightSolver::update_density() {
       scores_[j] = dot<lanes>(column.values, residual + column.band.first, column.band.size());
     }
   });
+  if (!has_plateau()) return;
+  PlateauSum before(matrix_.plateau(), residual_);
+  for (Index j = 0; j < matrix_.size(); ++j) scores_[j] += before(matrix_[j].band.first);
 }
 
 void WeightSolver::update_slacks(const Pull& pull) {
@@ -189,6 +229,12 @@ bool WeightSolver::choose_working_set(double tolerance, double rounding) {
 
 void WeightSolver::build_program(double stiffness) {
   program_.clear();
+  if (has_plateau()) {
+    plateau_curvature_ = matrix_.plateau().cwiseProduct(residual_).cwiseQuotient(density_);
+  }
+  PlateauSum before(matrix_.plateau(), plateau_curvature_);
+  // For each column, what the rows before its band add to its product with any later one.
+  std::vector<double> shared;
   vectorized([&](auto lanes) {
     Index first = 0;
     for (Index k = 0; k < static_cast<Index>(working_.size()); ++k) {
@@ -201,11 +247,29 @@ void WeightSolver::build_program(double stiffness) {
       MIXINFER_SIMD
       for (Index i = 0; i < band.size(); ++i) scaled[i] = values[i] * residual[i] / density[i];
       while (first < k && matrix_[working_[first].column].band.last <= band.first) ++first;
-      double* row = program_.add({weight, slacks_[j], offset(j), first});
+      // A column's product with the plateau, from the start of its band to `end`.
+      const auto on_plateau = [&](const Column& column, Index end) {
+        const Index start = column.band.first;
+        return dot<lanes>(column.values, plateau_curvature_.data() + start, end - start);
+      };
+      double distant = 0;
+      if (has_plateau()) {
+        shared.push_back(before(band.first));
+        distant = shared[k] + on_plateau(matrix_[j], band.last);
+      }
+      double* row = program_.add({weight, slacks_[j], offset(j), first, distant});
       for (Index other = first; other <= k; ++other) {
         const Column& earlier = matrix_[working_[other].column];
         row[other - first] =
             dot<lanes>(scaled, earlier.from(band.first), earlier.band.last - band.first);
+        if (has_plateau()) row[other - first] += shared[other] + on_plateau(earlier, band.first);
+      }
+      // Two columns that suit one row can trade weight at no cost in the quadratic model. The
+      // plateau would carry such trades to every other column, so they are damped until the
+      // slack vanishes.
+      if (has_plateau() && weight == 0) {
+        const double slack = std::abs(slacks_[j]);
+        row[k - first] *= 1 + kDamping * slack / (observations_ + slack);
       }
       // A column that suits no row would make the program singular. The constraint on the sum
       // and the pull give it far more curvature than this floor.

@@ -49,6 +49,8 @@ class WeightSolver {
   void cover_rows();
   void combine(const std::vector<Atom>& atoms, Vector& out) const;
   void update_density();
+  void update_scores();
+  bool has_plateau() const { return matrix_.plateau().size() > 0; }
   void update_slacks(const Pull& pull);
   double offset(Index column) const { return (matrix_[column].mean - origin_) - mean_; }
   bool choose_working_set(double tolerance, double rounding);
@@ -66,6 +68,8 @@ class WeightSolver {
   int iterations_ = 0;
   /// For each row: the mixture's density, the count over it, and scratch space.
   Vector density_, residual_, scratch_;
+  /// For each row: its weight in the Hessian times its plateau.
+  Vector plateau_curvature_;
   /// For each column: the log-likelihood's derivative, and that of the whole objective.
   std::vector<double> scores_, slacks_;
   SimplexProgram program_;
