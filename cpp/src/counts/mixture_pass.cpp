@@ -77,7 +77,7 @@ struct MixturePass::Pass {
   }
 
   /// Copies sums back from the kernels' order.
-  void collect(const double* table, Eigen::Ref<Matrix> sums) const {
+  void collect(const double* table, Eigen::Ref<Matrix>& sums) const {
     if (dense()) {
       sums = Matrix::Map(table, components, rows.columns);
       return;

@@ -241,21 +241,18 @@ class Model(Value):
         """
         from mixinfer.counts.fit import Fit
 
-        if start is not None and not isinstance(start, Model):
-            raise InvalidInput(f"start must be a model, such as {cls.__name__}(...)")
-        if start is not None and components not in (None, start.n_components):
-            raise InvalidInput(f"components is {components} but start has {start.n_components}")
-        table = as_counts(counts) if start is None else start.counts_of(counts)
-        cls._require_categories(table.shape[1])
-        options = _core.FitOptions(
-            components=None if components is None else whole_number(components, "components", 1),
+        iterations = max_iterations and whole_number(max_iterations, "max_iterations")
+        options = fit_options(
+            components,
+            start,
+            seed,
             method=method,
-            start=None if start is None else start._handle,
-            seed=seed_of(seed),
             effort=effort,
             tol=tol,
-            max_iterations=max_iterations and whole_number(max_iterations, "max_iterations"),
+            max_iterations=iterations,
         )
+        table = as_counts(counts) if start is None else start.counts_of(counts)
+        cls._require_categories(table.shape[1])
         with Running(threads) as execution:
             return Fit._wrap(_core.fit(cls.kind, table._handle, options, execution), cls, table)
 
@@ -266,6 +263,21 @@ class Model(Value):
             for name, values in shown.items()
         )
         return " ".join(f"{type(self).__name__}({', '.join(parts)})".split())
+
+
+def fit_options(
+    components: int | None, start: Model | None, seed: int, **others: Any
+) -> _core.FitOptions:
+    if start is not None and not isinstance(start, Model):
+        raise InvalidInput("start must be a model, such as MultinomialMixture(...)")
+    if start is not None and components not in (None, start.n_components):
+        raise InvalidInput(f"components is {components} but start has {start.n_components}")
+    return _core.FitOptions(
+        components=None if components is None else whole_number(components, "components", 1),
+        start=None if start is None else start._handle,
+        seed=seed_of(seed),
+        **others,
+    )
 
 
 def cluster_sizes(trials: ArrayLike, n: int | None = None) -> Integers:

@@ -15,10 +15,10 @@ import numpy as np
 from mixinfer import _core
 from mixinfer._core import InvalidInput, NotConverged
 from mixinfer._execution import Running
-from mixinfer._values import Floats, Integers, Result, seed_of, whole_number
+from mixinfer._values import Floats, Integers, Result
 from mixinfer.counts.fit import Fit
-from mixinfer.counts.model import Model
-from mixinfer.counts.naming import comparable, field_entries, parameter_names
+from mixinfer.counts.model import Model, fit_options
+from mixinfer.counts.naming import field_entries, parameter_names
 from mixinfer.counts.table import Counts, Names, as_counts
 from mixinfer.report import Summary, Table
 from mixinfer.study.arguments import model_class
@@ -166,18 +166,7 @@ def fit_many(
     `start`, each fit climbs from there and has its components matched to it.
     """
     fitted = model_class(model)
-    if start is not None and components not in (
-        None,
-        comparable(start, start, "start").n_components,
-    ):
-        raise InvalidInput(f"components is {components} but start has {start.n_components}")
-    options = _core.FitOptions(
-        components=None if components is None else whole_number(components, "components", 1),
-        method=method,
-        start=None if start is None else start._handle,
-        seed=seed_of(seed),
-        effort=effort,
-    )
+    options = fit_options(components, start, seed, method=method, effort=effort)
     labels = tuple(map(str, datasets)) if isinstance(datasets, Mapping) else None
     categories = None if start is None else start.categories
     data: Any

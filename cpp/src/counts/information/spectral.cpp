@@ -68,6 +68,7 @@ void add_score_product(const Score& a, const Score& b, double sign, const PairMo
 void subtract_missing(const Model& model, const Blend& blend, const SubsetMoments& moments,
                       Matrix& out) {
   std::vector<Score> scores;
+  scores.reserve(blend.members.size());
   for (const Index member : blend.members) scores.emplace_back(model, member, blend.centre);
   const PairMoments* pair = moments.pairs.data();
   for (Index b = 1; b < blend.size(); ++b) {
