@@ -88,13 +88,13 @@ void Resampler::add_by_outcome(const Stratum& stratum, Rng& rng, SparseRows& row
 
 void Resampler::add_by_cluster(const Stratum& stratum, Rng& rng, SparseRows& rows,
                                const Execution& execution) const {
-  const Index block = std::min(stratum.clusters, draw_clusters_.block_rows());
+  const Index block = std::min<Index>(stratum.clusters, draw_clusters_.block_rows());
   const std::vector<std::int64_t> trials(block, stratum.trials);
   IntMatrix counts(block, categories_);
   std::vector<Cell> cells(categories_);
   for (std::int64_t done = 0; done < stratum.clusters; done += block) {
     execution.checkpoint();
-    const Index count = std::min(block, stratum.clusters - done);
+    const Index count = std::min<Index>(block, stratum.clusters - done);
     draw_clusters_(std::span(trials).first(count), rng, counts.data());
     for (Index i = 0; i < count; ++i) {
       std::size_t used = 0;

@@ -21,6 +21,7 @@ struct Execution {
   /// Called often, and only on the calling thread. Returning false throws `Cancelled`.
   std::function<bool(const Progress&)> monitor = nullptr;
 
+  /// Calls the monitor, if there is one. Long work does so often.
   void checkpoint(const Progress& progress = {}) const {
     if (monitor && !monitor(progress)) throw Cancelled();
   }

@@ -13,11 +13,13 @@ namespace mixinfer {
 template <class Enum>
 concept NamedEnum = std::is_enum_v<Enum> && requires(Enum value) { names(value); };
 
+/// The spelling of a value, as Python and the command line take it.
 template <NamedEnum Enum>
 constexpr std::string_view name_of(Enum value) {
   return names(value)[static_cast<std::size_t>(value)];
 }
 
+/// The value with this spelling. Any other is `InvalidInput`, which lists the choices.
 template <NamedEnum Enum>
 Enum from_name(std::string_view name) {
   std::string choices;

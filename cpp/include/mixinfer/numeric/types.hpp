@@ -6,6 +6,7 @@
 
 namespace mixinfer {
 
+/// Sizes and places, which count from 0.
 using Index = Eigen::Index;
 using Vector = Eigen::VectorXd;
 using IntVector = Eigen::Matrix<std::int64_t, Eigen::Dynamic, 1>;
@@ -13,6 +14,7 @@ using IntVector = Eigen::Matrix<std::int64_t, Eigen::Dynamic, 1>;
 using Matrix = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
 using IntMatrix = Eigen::Matrix<std::int64_t, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
 
+/// Arguments. A view takes any Eigen expression, and copies only one that has another layout.
 using VectorView = Eigen::Ref<const Vector>;
 using IntVectorView = Eigen::Ref<const IntVector>;
 using MatrixView = Eigen::Ref<const Matrix>;
@@ -20,10 +22,12 @@ using IntMatrixView = Eigen::Ref<const IntMatrix>;
 using Int32MatrixView =
     Eigen::Ref<const Eigen::Matrix<std::int32_t, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>>;
 
+/// Short names for the limits of a double.
 inline constexpr double kInfinity = std::numeric_limits<double>::infinity();
 inline constexpr double kNaN = std::numeric_limits<double>::quiet_NaN();
 inline constexpr double kEpsilon = std::numeric_limits<double>::epsilon();
 
+/// A closed range. Either end may be infinite.
 struct Interval {
   double low = 0;
   double high = 0;
