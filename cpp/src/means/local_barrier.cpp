@@ -82,7 +82,8 @@ class Barrier {
   Vector interior_point() const {
     const Index trials = polynomials_.order();
     const double p = symmetric_ ? 0.5 : 0.25;
-    for (double spacing = 1; spacing > 1e-30; spacing *= 0.7) {
+    double spacing = 1;
+    while (spacing > 1e-30) {
       Vector c = Vector::Zero(size_);
       double probability = std::pow(1 - p, trials);
       for (Index k = 0; k <= trials; ++k) {
@@ -92,6 +93,7 @@ class Barrier {
         probability *= p / (1 - p) * (trials - k) / (k + 1);
       }
       if (polynomials_.lowest_ratio(c).value > 0.1 && walls(c) > -kInfinity) return c;
+      spacing *= 0.7;
     }
     throw NotConverged("no local mixture was found inside the boundaries");
   }

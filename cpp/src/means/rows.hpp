@@ -87,11 +87,12 @@ void with_fewest_rows(const Sample& sample, const FamilyModel& family, const Exe
     const double observations =
         source.frequencies.size() > 0 ? source.frequencies.sum() : source.values.size();
     // The rule's error falls as the fourth power of the width.
-    for (double width = std::min(0.25, 1.5 * std::pow(observations, -0.25)); width > 1e-4;
-         width /= 2) {
+    double width = std::min(0.25, 1.5 * std::pow(observations, -0.25));
+    while (width > 1e-4) {
       const std::optional<Rows> nodes = condense(source, family, width, execution);
       if (!nodes) break;
       if (attempt(*nodes, &source)) return;
+      width /= 2;
     }
   }
   attempt(Rows(source), static_cast<const Sample*>(nullptr));

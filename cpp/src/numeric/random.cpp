@@ -24,8 +24,10 @@ std::int64_t by_inversion(Rng& rng, double at_zero, const Ratio& ratio) {
   while (true) {
     double left = rng.uniform();
     double mass = at_zero;
-    for (std::int64_t x = 0; mass > 0; mass *= ratio(static_cast<double>(++x))) {
-      if ((left -= mass) <= 0) return x;
+    for (std::int64_t x = 0; mass > 0; ++x) {
+      left -= mass;
+      if (left <= 0) return x;
+      mass *= ratio(static_cast<double>(x + 1));
     }
   }
 }
