@@ -50,9 +50,10 @@ def stack(truth: Any, sets: int, n: int, trials: int) -> Any:
 def poster() -> Iterator[Row]:
     job = "a replication of the binomial study, m = 20, n = 500, with T, T̃ and the likelihood ratio"
     peer = mixtools_each(stack(POSTER, 100, 500, 20), POSTER)
-    one = each_replication(POSTER, 50_000, n=500, trials=20)
+    # In turns, so that a change in the machine's speed falls on both alike.
+    timed = partial(each_replication, POSTER, 20_000, n=500, trials=20)
+    one, two = np.min([[timed(threads=1), timed(threads=2)] for _ in range(5)], axis=0)
     yield Row(f"{job}, one thread", one, "mixtools, the fit alone", peer, 500)
-    two = each_replication(POSTER, 50_000, threads=2, n=500, trials=20)
     yield Row("the same on two threads", two, "one thread", one, 1.8)
 
 

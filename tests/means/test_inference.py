@@ -279,3 +279,12 @@ def test_results_travel(tmp_path):
         assert copy.profile(answer.interval).loglik == pytest.approx(
             answer.loglik - answer.cutoff, abs=1e-3
         )
+
+
+def test_an_answer_keeps_its_data_when_the_callers_array_changes():
+    x = np.arange(1.0, 9)
+    view = x[:]
+    view.flags.writeable = False
+    answers = [mi.infer_mean(given, mi.Exponential()) for given in (x, view)]
+    x[0] = 99
+    assert [answer.sample.values[0] for answer in answers] == [1, 1]

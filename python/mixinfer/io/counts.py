@@ -37,8 +37,8 @@ class Reading:
     def counts(self) -> Counts:
         is_plain = isinstance(self.values, np.ndarray) and self.frequencies is None
         if is_plain and self.is_checked and self.values.shape[1] >= 2:
-            names = as_names(self.categories), as_names(self.labels)
-            return Counts._of_checked(self.values, *names, self.source)
+            labels = None if self.labels is None else tuple(self.labels)
+            return Counts._of_checked(self.values, as_names(self.categories), labels, self.source)
         return Counts(
             self.values,
             frequencies=self.frequencies,

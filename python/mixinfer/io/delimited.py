@@ -123,7 +123,7 @@ class _Text:
                 if "conversion error" in str(error):
                     continue
                 return None
-            return [column.to_numpy() for column in table.columns] if table else None
+            return list(map(_as_array, table.columns)) if table else None
         return None
 
     def _arrow_table(self, header: Header, head: Sequence[Row], types: Sequence[Any]) -> Any:
@@ -152,6 +152,11 @@ class _Text:
         # PyArrow lets an unclosed quote swallow the rows below it.
         texts = [column for column in table.columns if column.type == pa.string()]
         return None if any(map(_holds_line_break, texts)) else table
+
+
+def _as_array(column: Any) -> Any:
+    """Numbers stay in PyArrow's memory, read-only, so that nothing need copy them again."""
+    return column.combine_chunks().to_numpy(zero_copy_only=False)
 
 
 def _holds_line_break(column: Any) -> bool:

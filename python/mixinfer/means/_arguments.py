@@ -14,8 +14,17 @@ if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
 
+def _is_frozen_vector(array: Any) -> bool:
+    """Whether the array needs no private copy."""
+    owner = array.base if isinstance(array.base, np.ndarray) else array
+    frozen = not (array.flags.writeable or owner.flags.writeable)
+    return bool(frozen and array.dtype == np.float64 and array.strides == (8,))
+
+
 def column(values: ArrayLike, name: str) -> Floats:
     """A vector of floats, from a one-column table too. A masked entry becomes NaN."""
+    if type(values) is np.ndarray and _is_frozen_vector(values):
+        return values
     if isinstance(values, np.ma.MaskedArray):
         values = np.where(values.mask, np.nan, values.data)
     if getattr(values, "shape", ())[1:] == (1,):
