@@ -287,4 +287,4 @@ def test_an_answer_keeps_its_data_when_the_callers_array_changes():
     view.flags.writeable = False
     answers = [mi.infer_mean(given, mi.Exponential()) for given in (x, view)]
     x[0] = 99
-    assert [answer.sample.values[0] for answer in answers] == [1, 1]
+    assert [answer.data.values[0] for answer in answers] == [1, 1]
