@@ -14,7 +14,8 @@ TITLES = {
     "information": "Information",
     "overdispersed": "Overdispersed models",
     "questions": "Selection, checks and classification",
-    "study": "Inference and studies",
+    "inference": "Intervals and tests",
+    "study": "Studies and sampling",
     "means": "Means",
     "files": "Files and the command line",
     "cpp": "C++ beside Python",
@@ -41,7 +42,7 @@ def cells(row: Row) -> list[str]:
         peer, ratio = f"{row.peer}: {duration(row.peer_seconds)}", f"**{figure(row.ratio)}×**"
         if row.target is not None:
             target = f"{row.target:.2g}×" if row.target < 10 else f"{row.target:.0f}×"
-            target += ", missed" * row.misses_target
+            target += ", missed" if row.misses_target else ""
     return [row.job, duration(row.seconds), peer, ratio, target, row.note]
 
 
@@ -80,7 +81,7 @@ def write_chart(areas: dict[str, list[Row]], path: Path) -> None:
         for area, title in TITLES.items()
         if (found := [row.ratio for row in areas[area] if row.ratio and row.target])
     }
-    drawing = Figure(figsize=(8, 3.2), layout="constrained")
+    drawing = Figure(figsize=(8, 3.6), layout="constrained")
     axes = drawing.subplots()
     for place, values in enumerate(ratios.values()):
         heights = [place + 0.12 * (index % 3 - 1) for index in range(len(values))]
