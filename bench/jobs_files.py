@@ -34,7 +34,7 @@ from bench.harness import Row, best_time
 
 _CSV_READERS = {"pandas": pd.read_csv, "Polars": pl.read_csv, "PyArrow": arrow_csv.read_csv}
 _NEAR_THE_PEER = 1 / 1.5
-_BRIEF = 0.25
+_BRIEF = 0.1
 
 
 @contextmanager
@@ -53,9 +53,11 @@ def _survey(rows: int) -> Any:
 
 
 def _beside_peers(job: str, ours: Callable[[], Any], peers: dict[str, Callable[[], Any]]) -> Row:
-    times = {name: best_time(peer, _BRIEF) for name, peer in peers.items()}
-    peer = min(times, key=times.__getitem__)
-    return Row(job, best_time(ours, 2 * _BRIEF), peer, times[peer], target=None)
+    """In turns, since the cost of fresh memory drifts and a large file is read only a few times."""
+    rounds = [[best_time(read, _BRIEF) for read in (ours, *peers.values())] for _ in range(4)]
+    seconds, *times = np.min(rounds, axis=0).tolist()
+    least, peer = min(zip(times, peers, strict=True))
+    return Row(job, seconds, peer, least, target=None)
 
 
 def _csv_row(job: str, path: Path, reader: Callable[[Path], Any] = mi.read_counts) -> Row:
