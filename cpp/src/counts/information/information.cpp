@@ -107,6 +107,8 @@ struct Information::State {
       singular = kRefinedLevel;
     }
     if (!(least > singular)) return nullptr;
+    // Far less than one draw would bring, so the outcomes that inform this direction were missed.
+    if (method == InformationMethod::monte_carlo && least < 1e-5 * error) relative_error = 1;
     if (!relative_error) relative_error = doubt / std::min(least, 1.0) / 2;
     return result;
   }

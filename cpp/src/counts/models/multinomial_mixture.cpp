@@ -50,7 +50,8 @@ class MultinomialLikelihood final : public Likelihood {
                                     by_component(layout, expected), layout.weights().of(expected),
                                     out.scratch, execution);
     out.loglik = kernel + table().log_coefficient_sum;
-    out.magnitude = table().log_coefficient_sum - kernel;
+    // A probability near 1 has a small logarithm, but its own rounding counts once for each trial.
+    out.magnitude = table().log_coefficient_sum - kernel + table().column_totals.sum();
     out.gradient = expected.cwiseQuotient(parameters);
     out.metric.resize(layout.size());
     for (const Block& block : layout.blocks()) {
