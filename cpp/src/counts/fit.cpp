@@ -39,11 +39,11 @@ std::optional<Information> regular_information(const Fit& fit, const Information
 /// Refits with fewer and fewer components until the information is regular; 0 if it never is.
 Index components_identified(const Fit& whole, const Execution& execution) {
   const Index used = (whole.model.weights().array() > 0).count();
+  const Model ordered = in_fixed_order(whole.model);
   for (Index fewer = std::min(used, whole.model.components() - 1); fewer > 0; --fewer) {
     std::vector<Index> heaviest(fewer);
     for (Index l = 0; l < fewer; ++l) heaviest[l] = l;
-    Fit smaller{.model = in_fixed_order(whole.model).with_components(heaviest),
-                .counts = whole.counts};
+    Fit smaller{.model = ordered.with_components(heaviest), .counts = whole.counts};
     if (!has_enough_outcomes(smaller)) continue;
     if (fewer < used) {
       smaller = fit(whole.model.kind(), whole.counts, {.start = smaller.model}, execution);

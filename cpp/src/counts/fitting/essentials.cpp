@@ -20,6 +20,14 @@ Essentials::Essentials(const Table& whole, const Execution& execution) : whole_(
   for (Index i = 0; i < whole.rows(); ++i) {
     if (is_used(i)) kept_rows.push_back(i);
   }
+  if (std::ssize(kept_columns_) == whole.columns) {
+    // The rows that are left are still distinct and in order.
+    SparseRows rows{.columns = whole.columns};
+    rows.reserve(kept_rows.size(), whole.cells.size());
+    for (const Index i : kept_rows) rows.add_row(whole.row(i), whole.frequency[i]);
+    reduced_.emplace(std::move(rows));
+    return;
+  }
   const RowReader rows{std::ssize(kept_columns_),
                        Vector::Map(whole.frequency.data(), whole.rows())(kept_rows),
                        [&](Index i, std::vector<Cell>& space) {

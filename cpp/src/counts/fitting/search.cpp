@@ -11,6 +11,20 @@ namespace {
 // Each sample of the rows is this many times smaller than the next.
 constexpr Index kGrowth = 4;
 
+/// About `size` rows, drawn at even steps of frequency. The table's order is as good as random.
+Table sample_of(const Table& table, Index size, Rng& rng) {
+  SparseRows rows{.columns = table.columns};
+  const double step = table.clusters / static_cast<double>(size);
+  double position = rng.uniform();
+  for (Index i = 0; i < table.rows(); ++i) {
+    position += table.frequency[i] / step;
+    const double drawn = std::floor(position);
+    position -= drawn;
+    if (drawn > 0) rows.add_row(table.row(i), drawn);
+  }
+  return Table(std::move(rows));
+}
+
 /// Whether some rows, few enough for a sample of that share to have missed them all, fit so badly
 /// that a component of their own might gain `gain`.
 bool has_outlying_group(const Surface& surface, const Vector& parameters, double share,

@@ -102,19 +102,6 @@ bool has_thin_cells(const Table& table, const Layout& layout, const Vector& para
   return false;
 }
 
-Table sample_of(const Table& table, Index size, Rng& rng) {
-  SparseRows rows{.columns = table.columns};
-  const double step = table.clusters / static_cast<double>(size);
-  double position = rng.uniform();
-  for (Index i = 0; i < table.rows(); ++i) {
-    position += table.frequency[i] / step;
-    const double drawn = std::floor(position);
-    position -= drawn;
-    if (drawn > 0) rows.add_row(table.row(i), drawn);
-  }
-  return Table(std::move(rows));
-}
-
 void smooth(const Layout& layout, const Vector& floor, Vector& parameters) {
   parameters = parameters.cwiseMax(floor);
   for (const Block& block : layout.blocks()) block.of(parameters) /= block.of(parameters).sum();

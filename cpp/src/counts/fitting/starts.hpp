@@ -39,9 +39,6 @@ Vector misfit_of_rows(const Table& table, Vector logliks);
 /// row in the wrong component, and so gives a maximum neighbours of nearly the same height.
 bool has_thin_cells(const Table& table, const Layout& layout, const Vector& parameters);
 
-/// About `size` rows, drawn at even steps of frequency. The table's order is as good as random.
-Table sample_of(const Table& table, Index size, Rng& rng);
-
 /// Raises `parameters` to at least `floor`.
 void smooth(const Layout& layout, const Vector& floor, Vector& parameters);
 
