@@ -9,6 +9,7 @@ import json
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 import mixinfer as mi
 from mixinfer._values import Value
@@ -24,8 +25,13 @@ def _classifier():
     return mi.classify(mi.datasets.betablocker(), ["control"] * 22 + ["treated"] * 22)
 
 
+def _named_rows():
+    return mi.Counts(pd.DataFrame({"a": [3, 0, 5], "b": [1, 4, 4]}, index=[70, 8, 900]))
+
+
 MAKERS = {
     "counts": mi.datasets.alleles,
+    "named-rows": _named_rows,
     "multinomial-mixture": lambda: mi.MultinomialMixture(np.eye(2) / 2 + 0.25, [0.7, 0.3]),
     "dirichlet-mixture": lambda: mi.DirichletMultinomialMixture([[0.2, 0.8]], [0.3], [1]),
     "fit": lambda: mi.BinomialMixture.fit(mi.datasets.saxony(), components=2),
@@ -69,10 +75,20 @@ def made(kind):
     return MAKERS[kind]()
 
 
+def _state(value):
+    """With the cells of a table in one form, however it would be saved."""
+    state = value.__getstate__()
+    if not isinstance(value, mi.Counts):
+        return state
+    rows = value.to_sparse()
+    cells = {"cells_in_row": np.diff(rows.indptr), "columns": rows.indices, "values": rows.data}
+    return {"width": None, **cells} | state | cells
+
+
 def parts(item):
     """`item`, and all that it holds at any depth."""
     yield item
-    inside = item.__getstate__() if isinstance(item, Value) else item
+    inside = _state(item) if isinstance(item, Value) else item
     if isinstance(inside, dict | tuple):
         for part in inside.values() if isinstance(inside, dict) else inside:
             yield from parts(part)
@@ -88,7 +104,7 @@ def figures(value):
         numbers = np.nan_to_num(np.concatenate([[], *cells]), posinf=2, neginf=-2)
         return float(numbers @ np.sqrt(np.arange(1, len(numbers) + 1)))
 
-    return {name: figure(field) for name, field in value.__getstate__().items()}
+    return {name: figure(field) for name, field in _state(value).items()}
 
 
 def write_missing():

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import math
 import textwrap
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -14,9 +13,6 @@ import numpy as np
 _WIDTH = 96
 _DIGITS = 4
 _MOST_INDENTED = 200_000
-# Below this, importing PyArrow takes longer than it saves.
-_ROWS_FOR_ARROW = 20_000
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 def printable(text: str) -> str:
@@ -84,34 +80,6 @@ def _width(text: str) -> int:
     return len(text) - marks + sum(unicodedata.east_asian_width(c) in "WF" for c in text)
 
 
-def _inert(cell: Any) -> Any:
-    """`cell` as a spreadsheet should be given it."""
-    if isinstance(cell, str):
-        return f"'{cell}" if cell.lstrip(" ").startswith(_FORMULA_STARTS) else cell
-    return None if isinstance(cell, float) and math.isnan(cell) else cell
-
-
-def _arrow_csv(columns: Iterable[Any]) -> str | None:
-    """The rows of a long table, or None if a column holds mixed or unusual values."""
-    import pyarrow as pa
-    from pyarrow import csv
-
-    arrays = []
-    for column in columns:
-        is_numeric = isinstance(column, np.ndarray) and column.dtype.kind in "iuf"
-        cells = column if is_numeric else list(map(_inert, column))
-        try:
-            arrays.append(pa.array(cells, from_pandas=True))
-        except (pa.ArrowException, UnicodeError, OverflowError):
-            return None
-        if pa.types.is_boolean(arrays[-1].type):  # PyArrow would write them in lower case.
-            arrays[-1] = pa.array(map(str, cells))
-    sink = pa.BufferOutputStream()
-    table = pa.table(arrays, names=list(map(str, range(len(arrays)))))
-    csv.write_csv(table, sink, csv.WriteOptions(include_header=False))
-    return str(sink.getvalue(), "utf-8")
-
-
 def _escape(text: str) -> str:
     import html
 
@@ -151,15 +119,13 @@ class Table:
 
     def to_csv(self) -> str:
         """CSV text in which no name can become a spreadsheet formula."""
-        import csv
+        return "".join(self.csv_blocks())
 
-        def line(row: Iterable[Any]) -> str:
-            # The writer quotes a carriage return only if its own line end holds one.
-            return str(writer.writerow(map(_inert, row))).removesuffix("\r\n") + "\n"
+    def csv_blocks(self) -> Iterator[str]:
+        """`to_csv` in parts, for writing a long table."""
+        from mixinfer._csv import csv_blocks
 
-        writer = csv.writer(SimpleNamespace(write=str))
-        body = _arrow_csv(self.columns.values()) if len(self) >= _ROWS_FOR_ARROW else None
-        return line(self.columns) + (body or "".join(map(line, self.rows())))
+        return csv_blocks(self.columns)
 
     def _text_rows(self) -> list[list[str]]:
         specs = [self.formats.get(name) for name in self.columns]

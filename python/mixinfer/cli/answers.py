@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -12,11 +11,11 @@ from mixinfer._values import Floats
 from mixinfer.cli.outputs import Answer
 
 
-def membership_table(memberships: Floats, labels: Sequence[str] | None) -> mi.Table:
+def membership_table(memberships: Floats, counts: mi.Counts) -> mi.Table:
     """Rows without names are counted from 1."""
     return mi.Table(
         {
-            "row": labels or np.arange(1, len(memberships) + 1),
+            "row": counts._labels or np.arange(1, len(memberships) + 1),
             "component": memberships.argmax(axis=1),
             **{f"p{component}": column for component, column in enumerate(memberships.T)},
         }
@@ -27,7 +26,7 @@ def answer_for(result: Any) -> Answer:
     answer = Answer(result)
     fit = getattr(result, "best", result)
     if isinstance(fit, mi.Fit):
-        answer.tables["memberships"] = lambda: membership_table(fit.memberships, fit.counts.labels)
+        answer.tables["memberships"] = lambda: membership_table(fit.memberships, fit.counts)
     if hasattr(result, "table"):
         answer.tables["table"] = result.table
     elif isinstance(result, mi.MeanInference):

@@ -121,16 +121,17 @@ def _stacked(tables: Mapping[str, Table]) -> Table:
     if list(tables) == [""]:
         return tables[""]
     names = dict.fromkeys(name for table in tables.values() for name in table.columns)
-    columns = {"group": [group for group, table in tables.items() for _ in range(len(table))]}
+    columns: dict[str, Any] = {"group": [g for g, one in tables.items() for _ in range(len(one))]}
     for name in names:
-        parts = (table.columns.get(name, [None] * len(table)) for table in tables.values())
-        columns[name] = [cell for part in parts for cell in part]
+        parts = [table.columns.get(name, [None] * len(table)) for table in tables.values()]
+        are_arrays = all(isinstance(part, np.ndarray) for part in parts)
+        columns[name] = np.concatenate(parts) if are_arrays else [c for p in parts for c in p]
     return Table(columns)
 
 
 def write_csv(table: Table, path: str) -> None:
     with replacing(path) as stream:
-        stream.write(table.to_csv().encode(errors="backslashreplace"))
+        stream.writelines(text.encode(errors="backslashreplace") for text in table.csv_blocks())
 
 
 def _draw(result: Any, kind: str | None, path: Path) -> None:

@@ -32,12 +32,12 @@ def run(args: argparse.Namespace) -> None:
     fit = choices.saved_fit(args.saved)
     counts = inputs.read_tables(args, known=fit.model.categories or ())[""]
     memberships = fit.predict_proba(counts)
-    table = membership_table(memberships, counts.labels)
+    table = membership_table(memberships, counts)
     if args.json:
         figures = {
             "source": counts.source,
             "loglik": fit.model.loglik(counts),
-            "rows": table["row"],
+            "rows": counts.labels or table["row"],
             "components": table["component"],
             "memberships": memberships,
         }
@@ -45,6 +45,6 @@ def run(args: argparse.Namespace) -> None:
         return
     print(printable(f"Read {counts.source}"), file=sys.stderr)
     if args.output is None:
-        sys.stdout.write(table.to_csv())
+        sys.stdout.writelines(table.csv_blocks())
     else:
         outputs.write_csv(table, args.output)

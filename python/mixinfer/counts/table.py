@@ -11,15 +11,20 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from mixinfer import _core
+from mixinfer._arrow import Texts, narrowed
 from mixinfer._core import InvalidInput
 from mixinfer._execution import Running
 from mixinfer._values import Floats, Integers, Value, floats
-from mixinfer.counts.frames import frame_reading, is_frame
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
+    from mixinfer.io.counts import Reading
+
 Names = tuple[str, ...]
+Labels = Names | Texts
+
+_WIDEST_SAVED_DENSE = 16
 
 
 @dataclass(frozen=True, eq=False, init=False, repr=False)
@@ -33,7 +38,7 @@ class Counts(Value):
     """
 
     categories: Names | None
-    labels: Names | None
+    _labels: Labels | None
     source: str | None
 
     def __init__(
@@ -46,12 +51,12 @@ class Counts(Value):
         source: str | None = None,
     ) -> None:
         if is_frame(values):
-            own = frame_reading(values, () if categories is None else map(str, values.columns))
+            own = _frame_reading(values, () if categories is None else map(str, values.columns))
             values, source = own.values, source or own.source
             frequencies = own.frequencies if frequencies is None else frequencies
             categories = own.categories if categories is None else categories
             labels = own.labels if labels is None else labels
-        columns, rows = as_names(categories), as_names(labels)
+        columns, rows = as_names(categories), as_labels(labels)
         try:
             handle = _convert(values, _frequencies(frequencies))
         except _core.InvalidCell as error:
@@ -74,14 +79,14 @@ class Counts(Value):
         won = floats(successes, "successes")
         tried = floats(np.full(len(won), trials) if np.ndim(trials) == 0 else trials, "trials")
         handle = _core.Counts.from_successes(won, tried, _frequencies(frequencies))
-        return cls._wrap(handle, ("successes", "failures"), as_names(labels), source)
+        return cls._wrap(handle, ("successes", "failures"), as_labels(labels), source)
 
     @classmethod
     def _wrap(
         cls,
         handle: _core.Counts,
         categories: Names | None = None,
-        labels: Names | None = None,
+        labels: Labels | None = None,
         source: str | None = None,
     ) -> Counts:
         counts = cls.__new__(cls)
@@ -90,7 +95,7 @@ class Counts(Value):
 
     @classmethod
     def _of_checked(
-        cls, cells: Integers, categories: Names | None, labels: Names | None, source: str
+        cls, cells: Integers, categories: Names | None, labels: Labels | None, source: str
     ) -> Counts:
         """Takes over a reader's array. Merging its equal rows waits until something needs that."""
         counts = cls.__new__(cls)
@@ -110,38 +115,48 @@ class Counts(Value):
         self,
         handle: _core.Counts,
         categories: Names | None,
-        labels: Names | None,
+        labels: Labels | None,
         source: str | None,
     ) -> None:
         self.__dict__["_handle"] = handle
         self._name(categories, labels, source)
 
-    def _name(self, categories: Names | None, labels: Names | None, source: str | None) -> None:
+    def _name(self, categories: Names | None, labels: Labels | None, source: str | None) -> None:
         rows, columns = self.shape
         check_categories(categories, columns)
         if labels is not None and len(labels) != rows:
             raise InvalidInput(f"labels has {len(labels)} names for {rows} rows")
-        self.__dict__.update(categories=categories, labels=labels, source=source)
+        self.__dict__.update(categories=categories, _labels=labels, source=source)
 
     def __getstate__(self) -> dict[str, Any]:
-        values, columns, starts = self._handle.to_sparse()
+        if self.shape[1] <= _WIDEST_SAVED_DENSE:
+            cells = {"values": self.values}
+        else:
+            values, columns, starts = self._handle.to_sparse()
+            cells = {"values": values, "columns": columns, "cells_in_row": np.diff(starts)}
         frequencies = self.frequencies
         return {
             "width": self.shape[1],
-            "cells_in_row": _narrowed(np.diff(starts)),
-            "columns": _narrowed(columns),
-            "values": _narrowed(values),
+            **{name: narrowed(array) for name, array in cells.items()},
             "frequencies": None if (frequencies == 1).all() else frequencies,
             "categories": self.categories,
-            "labels": self.labels,
+            "labels": self._labels,
             "source": self.source,
         }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        starts = np.r_[0, np.cumsum(state["cells_in_row"], dtype=np.int64)]
-        cells = state["columns"], state["values"]
-        handle = _from_sparse(state["width"], starts, *cells, _frequencies(state["frequencies"]))
-        self._adopt(handle, state["categories"], state["labels"], state["source"])
+        values, frequencies = state["values"], _frequencies(state["frequencies"])
+        if "columns" in state:
+            starts = np.r_[0, np.cumsum(state["cells_in_row"], dtype=np.int64)]
+            handle = _from_sparse(state["width"], starts, state["columns"], values, frequencies)
+        else:
+            handle = _convert(values, frequencies)
+        self._adopt(handle, state["categories"], as_labels(state["labels"]), state["source"])
+
+    @cached_property
+    def labels(self) -> Names | None:
+        """The names of the rows."""
+        return None if self._labels is None else tuple(self._labels)
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -182,7 +197,7 @@ class Counts(Value):
     def with_frequencies(self, frequencies: ArrayLike) -> Counts:
         """The same rows with other frequencies; 0 leaves a row out of every fit."""
         handle = self._handle.with_frequencies(_frequencies(frequencies))
-        return self._wrap(handle, self.categories, self.labels, self.source)
+        return self._wrap(handle, self.categories, self._labels, self.source)
 
     def matched_to(self, categories: Names | None) -> Counts:
         """With its columns in the order of `categories`, where both sides have names."""
@@ -196,7 +211,11 @@ class Counts(Value):
             raise InvalidInput(f"the data lack the model's category {_listed(missing)}")
         ordered = self.to_sparse()[:, [place[name] for name in categories]]
         return Counts(
-            ordered, self.frequencies, categories=categories, labels=self.labels, source=self.source
+            ordered,
+            self.frequencies,
+            categories=categories,
+            labels=self._labels,
+            source=self.source,
         )
 
     def describe(self) -> str:
@@ -217,12 +236,28 @@ class Counts(Value):
 def as_counts(values: Any, known: Names | None = None) -> Counts:
     """`known` names the columns of a frame that are categories, whatever they look like."""
     if known and is_frame(values):
-        return frame_reading(values, known).counts()
+        return _frame_reading(values, known).counts()
     return values if isinstance(values, Counts) else Counts(values)
+
+
+def is_frame(values: object) -> bool:
+    classes = (cls for cls in type(values).__mro__ if cls.__name__ == "DataFrame")
+    return any(cls.__module__.partition(".")[0] in ("pandas", "polars") for cls in classes)
+
+
+def _frame_reading(frame: Any, known: Iterable[str]) -> Reading:
+    """A frame is judged as a file is, so this one call reaches up to the readers."""
+    from mixinfer.io.counts import frame_reading
+
+    return frame_reading(frame, known)
 
 
 def as_names(names: Iterable[object] | None) -> Names | None:
     return None if names is None else tuple(map(str, names))
+
+
+def as_labels(labels: Iterable[object] | None) -> Labels | None:
+    return labels if isinstance(labels, Texts) else as_names(labels)
 
 
 def check_categories(categories: Names | None, columns: int) -> None:
@@ -230,7 +265,8 @@ def check_categories(categories: Names | None, columns: int) -> None:
         return
     if len(categories) != columns:
         raise InvalidInput(f"categories has {len(categories)} names for {columns} columns")
-    if repeated := [name for name, times in Counter(categories).items() if times > 1]:
+    if len(set(categories)) < columns:
+        repeated = [name for name, times in Counter(categories).items() if times > 1]
         raise InvalidInput(f"more than one column is called {_listed(repeated)}")
 
 
@@ -239,7 +275,7 @@ def _listed(names: list[str]) -> str:
     return ", ".join(map(repr, names[:5])) + more
 
 
-def _place(index: int, names: Names | None) -> str:
+def _place(index: int, names: Labels | None) -> str:
     named = names is not None and index < len(names) and names[index] != str(index)
     return f"{index} ({names[index]!r})" if names and named else str(index)
 
@@ -250,10 +286,6 @@ def _frequencies(frequencies: ArrayLike | None) -> Floats:
     if np.size(frequencies) == 0:
         raise InvalidInput("frequencies is empty")
     return floats(frequencies, "frequencies")
-
-
-def _narrowed(counts: Any) -> Any:
-    return counts.astype(np.min_scalar_type(int(counts.max(initial=0))))
 
 
 def _from_sparse(

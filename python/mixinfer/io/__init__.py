@@ -1,4 +1,14 @@
-"""Reading data, and saving and loading results."""
+"""Reading data, and saving and loading results.
+
+A reader takes three steps, and each imports only from those before it:
+
+1. `sources` picks a format (`delimited`, `excel`, `frames` or `sparse`). With `header` and
+   `margins`, that gives a `sheet` of named columns.
+2. `candidates`, `roles` and `doubts` decide what each column is, from the signs in `clues`.
+3. `counts` and `samples` build the result.
+
+`saved` writes and reads results, through `atomic` and `classes`.
+"""
 
 from __future__ import annotations
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -12,20 +13,20 @@ from mixinfer._values import Floats
 
 _MISSING = {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "-", "--", "–", "—", ".", "?"}
 _COMMENT_STARTS = ("#", "```", "sep=")
+_SIGNS, _POINTS, _COMMAS = "-−－+＋", ".．", ",，"
 _SPACES = "'’ \N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}"
 
 
-def _number_pattern(decimal: str, thousands: str) -> re.Pattern[str]:
-    whole = rf"(?:[1-9]\d{{0,2}}(?:[{thousands}{_SPACES}]\d{{3}})+|\d+)"
-    return re.compile(rf"[-+]?(?:{whole}(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:[eE][-+]?\d+)?")
+class _Notation:
+    def __init__(self, decimal: str, thousands: str) -> None:
+        whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:[{thousands}{_SPACES}]\d{{3}})+)"
+        digits = rf"(?:{whole}(?:[{decimal}]\d*)?|[{decimal}]\d+)"
+        self.number = re.compile(rf"[{_SIGNS}]?{digits}(?:[eE][{_SIGNS}]?\d+)?")
+        self.to_plain = str.maketrans(_SIGNS + decimal, "---++..", thousands + _SPACES)
 
 
-_ASCII_SIGNS = str.maketrans("−－＋．，", "--+.,")
-_NUMBER = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}
-_TO_PLAIN = {
-    ".": str.maketrans("", "", f",{_SPACES}"),
-    ",": str.maketrans(",", ".", f".{_SPACES}"),
-}
+_NOTATIONS = {".": _Notation(_POINTS, _COMMAS), ",": _Notation(_COMMAS, _POINTS)}
+_ANY_NUMBER = re.compile("|".join(notation.number.pattern for notation in _NOTATIONS.values()))
 
 
 def is_missing(cell: str) -> bool:
@@ -38,15 +39,14 @@ def is_comment(cell: str) -> bool:
 
 def looks_numeric(cell: str) -> bool:
     """Whether the cell is meant as a number, even one such as "<5" that cannot be used."""
-    bare = cell.strip().translate(_ASCII_SIGNS).strip("<>≤≥~%+* ")
-    return any(pattern.fullmatch(bare) for pattern in _NUMBER.values())
+    return cell.isdecimal() or bool(_ANY_NUMBER.fullmatch(cell.strip().strip("<>≤≥~%+* ")))
 
 
 def to_number(cell: str, decimal: str) -> float:
     """The cell's value where `decimal` is the decimal mark, or NaN."""
-    bare = cell.strip().translate(_ASCII_SIGNS)
-    found = _NUMBER[decimal].fullmatch(bare)
-    return float(bare.translate(_TO_PLAIN[decimal])) if found else math.nan
+    notation = _NOTATIONS[decimal]
+    found = notation.number.fullmatch(cell.strip())
+    return float(found[0].translate(notation.to_plain)) if found else math.nan
 
 
 def to_numbers(cells: Sequence[str], decimal: str) -> Floats:
@@ -60,8 +60,15 @@ def to_numbers(cells: Sequence[str], decimal: str) -> Floats:
     return np.fromiter(map(values.__getitem__, cells), np.float64, len(cells))
 
 
-def to_text(value: object) -> str:
+def to_text(value: object, decimal: str = ".") -> str:
     """A typed cell, from a workbook or a data frame, as a CSV file would hold it."""
     if isinstance(value, float):
-        return "" if math.isnan(value) else str(value).removesuffix(".0")
+        return "" if math.isnan(value) else str(value).removesuffix(".0").replace(".", decimal)
     return "" if value is None else str(value)
+
+
+def as_cells(values: Sequence[object], decimal: str = ".") -> Any:
+    """Typed cells as a `Column` holds them: numbers if all are, and otherwise strings."""
+    if set(map(type, values)) == {float}:
+        return np.array(values)
+    return np.array([to_text(value, decimal) for value in values], dtype=object)

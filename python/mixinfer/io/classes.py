@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import dataclasses
 import functools
 import importlib
 import pkgutil
@@ -103,9 +104,11 @@ def restored(name: str, state: dict[str, Any]) -> Value:
     for field, hint in _field_types(name).items():
         if field in state and not _has_type(state[field], hint):
             raise ValueError(f"the field {field} of its {name} has the wrong type")
+    # A class with a state of its own reads the keys that it needs, and no others.
+    fields = {field.name for field in dataclasses.fields(cls)}  # type: ignore[arg-type]
+    if cls.__getstate__ is Value.__getstate__ and (stray := state.keys() ^ fields):
+        raise ValueError(f"its {name} has the wrong fields: {', '.join(sorted(stray))}")
     value = cls.__new__(cls)
     value.__setstate__(dict(state))
-    if stray := state.keys() ^ value.__getstate__().keys():
-        raise ValueError(f"its {name} has the wrong fields: {', '.join(sorted(stray))}")
     _try_out(value)
     return value

@@ -67,10 +67,15 @@ def _top(values: Any) -> Any:
     return values[:1000].astype(np.float64)
 
 
+def _steps(values: Any) -> Any:
+    top = _top(values)
+    return top[1:] - top[:-1]
+
+
 def counts_up(values: Any, least_steps: int) -> bool:
     """1, 2, 3, ..., and if it is long, perhaps with gaps and fresh starts."""
-    steps = np.diff(_top(values))
-    ones = int((steps == 1).sum())
+    steps = _steps(values)
+    ones = int(np.count_nonzero(steps == 1))
     return ones >= least_steps and ones >= (len(steps) if ones < 6 else 0.7 * len(steps))
 
 
@@ -97,7 +102,7 @@ def is_constant(values: Any) -> bool:
 
 
 def only_rises(values: Any) -> bool:
-    return len(values) >= 4 and bool((np.diff(_top(values)) > 0).all())
+    return len(values) >= 4 and bool((_steps(values) > 0).all())
 
 
 def is_a_ceiling(upper: Any, lower: Any) -> bool:
@@ -137,18 +142,18 @@ def outside_equal_totals(columns: Sequence[Any], suspects: Sequence[int]) -> tup
     """
     top = _screen(columns)
     top = top[top.any(axis=1)]
-    varies = np.ptp(top, axis=0) > 0 if len(top) else np.zeros(len(columns), dtype=bool)
+    varies = (top != top[:1]).any(axis=0)
     totals = top.sum(axis=1)
-    for size in range(3):
-        for aside in itertools.combinations([place for place in suspects if varies[place]], size):
-            rest = totals - top[:, aside].sum(axis=1)
-            if varies.sum() - size < 2 or (rest != rest[0]).any():
-                continue
+    movable = [place for place in suspects if varies[place]]
+    for size in range(min(3, int(varies.sum()) - 1)):
+        choices = list(itertools.combinations(movable, size))
+        rests = totals[:, None] - top[:, np.array(choices, int).reshape(len(choices), size)].sum(2)
+        for aside in itertools.compress(choices, (rests == rests[0]).all(axis=0)):
             kept = np.delete(top, aside, axis=1)
             if aside and not _is_past_chance(kept):
                 continue
             every = row_totals([c for place, c in enumerate(columns) if place not in aside])
-            if ((every == rest[0]) | (every == 0)).all():
+            if ((every == kept[0].sum()) | (every == 0)).all():
                 return aside
     return None
 

@@ -4,18 +4,20 @@ from __future__ import annotations
 
 import collections
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from mixinfer._arrow import Texts
 from mixinfer._core import InvalidInput
-from mixinfer.counts.table import Counts, as_names
+from mixinfer.counts.table import Counts, as_labels, as_names
 from mixinfer.io import clues, doubts
+from mixinfer.io.frames import index_of
 from mixinfer.io.groups import distinct_names, remark_on_group, rows_of_groups
 from mixinfer.io.roles import CountOptions, Roles
-from mixinfer.io.sheet import Column, NameFinder, Names, Sheet, not_counts, why_no_count
+from mixinfer.io.sheet import Column, NameFinder, Names, Sheet, are_counts, not_counts, why_no_count
 from mixinfer.io.sources import read_source
 from mixinfer.io.sparse import Matrix
 from mixinfer.io.wording import listing, option, quoted, sentences
@@ -29,7 +31,7 @@ class Reading:
     values: Any
     source: str
     categories: Sequence[str] | None = None
-    labels: Sequence[str] | None = None
+    labels: Sequence[str] | Texts | None = None
     frequencies: Any = None
     groups: dict[str, Any] = dataclasses.field(default_factory=dict)
     is_checked: bool = True
@@ -37,8 +39,8 @@ class Reading:
     def counts(self) -> Counts:
         is_plain = isinstance(self.values, np.ndarray) and self.frequencies is None
         if is_plain and self.is_checked and self.values.shape[1] >= 2:
-            labels = None if self.labels is None else tuple(self.labels)
-            return Counts._of_checked(self.values, as_names(self.categories), labels, self.source)
+            names = as_names(self.categories), as_labels(self.labels)
+            return Counts._of_checked(self.values, *names, self.source)
         return Counts(
             self.values,
             frequencies=self.frequencies,
@@ -48,11 +50,12 @@ class Reading:
         )
 
     def only(self, rows: Any, remark: str) -> Reading:
+        labels = self.labels
         return Reading(
             self.values[rows],
             f"{self.source} {remark}",
             self.categories,
-            self.labels and [self.labels[row] for row in rows],
+            labels[rows] if isinstance(labels, Texts) else labels and [labels[r] for r in rows],
             None if self.frequencies is None else self.frequencies[rows],
         )
 
@@ -123,6 +126,17 @@ def read_count_groups(source: Any, *, group: str, **options: Any) -> dict[str, C
         name: reading.only(rows, remark_on_group(group, name)).counts()
         for name, rows in reading.groups.items()
     }
+
+
+def frame_reading(frame: Any, known: Iterable[str]) -> Reading:
+    """For `Counts(frame)`. `known` names columns that are surely categories."""
+    if list(frame.columns) == list(range(frame.shape[1])):  # An array that nobody has named.
+        source = "A data frame without column names."
+        return Reading(frame.to_numpy(), source, labels=index_of(frame).texts, is_checked=False)
+    try:
+        return read(frame, CountOptions(known=frozenset(known)))
+    except doubts.DoubtfulColumn as doubt:
+        raise InvalidInput(f"{doubt}\nas an argument of mixinfer.read_counts(frame, ...)") from None
 
 
 def read(source: Any, options: CountOptions) -> Reading:
@@ -207,7 +221,9 @@ def _from_rows(sheet: Sheet, roles: Roles) -> Reading:
     )
 
 
-def _made_distinct(names: Sequence[str]) -> list[str]:
+def _made_distinct(names: Iterable[str]) -> list[str]:
+    if len(set(names := list(names))) == len(names):
+        return names
     seen: collections.Counter[str] = collections.Counter()
     distinct = []
     for name in names:
@@ -267,8 +283,9 @@ def _from_matrix(matrix: Matrix, options: CountOptions) -> Reading:
     _refuse(options, "a sparse matrix", "labels", "frequencies", "trials", "long", "group")
     cells = matrix.values
     rows, columns = matrix.row_names, matrix.column_names
-    if (bad := not_counts(cells.data)).any():
-        at = int(bad.argmax())
+    if not are_counts(cells.data):
+        cells = cells.tocoo()
+        at = int(not_counts(cells.data).argmax())
         row, column = (
             quoted(names[place]) if names else place + 1
             for names, place in ((rows, cells.row[at]), (columns, cells.col[at]))
@@ -277,7 +294,7 @@ def _from_matrix(matrix: Matrix, options: CountOptions) -> Reading:
             f"{matrix.name}, row {row}, column {column}: {why_no_count(cells.data[at])}"
         )
     if options.columns is not None or options.ignore:
-        every = columns or [f"V{place + 1}" for place in range(cells.shape[1])]
+        every = list(columns or ()) or [f"V{place + 1}" for place in range(cells.shape[1])]
         finder = NameFinder(every, matrix.name)
         chosen = range(len(every)) if options.columns is None else finder.places(options.columns)
         ignored = set(finder.places(options.ignore))
@@ -290,4 +307,4 @@ def _from_matrix(matrix: Matrix, options: CountOptions) -> Reading:
         f"{matrix.name}: {counted(cells.shape[0], sides[0])} as clusters, and "
         f"{counted(cells.shape[1], sides[1])} as categories."
     )
-    return Reading(cells.tocsr(), source, columns and _made_distinct(columns), rows)
+    return Reading(cells.tocsr(), source, _made_distinct(columns) if columns else None, rows)

@@ -10,6 +10,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+from mixinfer._arrow import Texts, to_numpy
 from mixinfer._core import InvalidInput
 from mixinfer.io.cells import is_comment, looks_numeric
 from mixinfer.io.header import Header, Row, find_header, is_blank, sheet_of_rows, take_head
@@ -87,7 +88,8 @@ class _Text:
             ) from None
 
     def read(self) -> Sheet:
-        head = take_head(self._rows(), self._options.header)
+        rows = self._rows()
+        head = take_head(rows, self._options.header)
         header = find_header(head, self._name, self._options.header)
         # Semicolons suggest a country where 1.234 may be a thousand.
         decimals = self._options.decimal or (",." if self._separator == ";" else ".,")
@@ -95,7 +97,7 @@ class _Text:
             columns = self._arrow_columns(header, head, decimals)
             if columns is not None:
                 return header.sheet(self._name, columns, decimals)
-        return sheet_of_rows(self._rows(), header, self._name, decimals)
+        return sheet_of_rows(itertools.chain(head, rows), header, self._name, decimals)
 
     def _arrow_columns(self, header: Header, head: Sequence[Row], decimals: str) -> Any:
         """The cells of each column, or None for a file whose rows are irregular."""
@@ -104,39 +106,39 @@ class _Text:
         body = [row for row in head[header.rows_above :] if not is_blank(row)]
         if any(len(row) != len(header.names) for row in body):
             return None
+        if any("\n" in cell for row in head[: header.rows_above] for cell in row):
+            return None
 
         def expected_type(cells: Iterable[str]) -> Any:
             distinct = set(cells)
             if all(map(_PLAIN_COUNT.fullmatch, distinct)):
                 return pa.uint16() if max(map(len, distinct)) <= 3 else pa.uint32()
             plain = decimals[0] == "." and all(map(_PLAIN_NUMBER.fullmatch, distinct))
-            return pa.float64() if plain else pa.string()
+            return pa.float64() if plain else pa.large_string()
 
         expected = tuple(expected_type(cells) for cells in zip(*body, strict=True))
         widest = pa.float64() if decimals[0] == "." else pa.uint32()
         wider = tuple(widest if pa.types.is_integer(t) else t for t in expected)
         # Text is the last resort: it keeps a bad cell, for the message that names it.
-        for types in (expected, wider, (pa.string(),) * len(expected)):
+        for types in (expected, wider, (pa.large_string(),) * len(expected)):
             try:
-                table = self._arrow_table(header, head, types)
+                table = self._arrow_table(header, types)
             except pa.ArrowInvalid as error:
                 if "conversion error" in str(error):
                     continue
                 return None
-            return list(map(_as_array, table.columns)) if table else None
+            return _cells_of(table)
         return None
 
-    def _arrow_table(self, header: Header, head: Sequence[Row], types: Sequence[Any]) -> Any:
+    def _arrow_table(self, header: Header, types: Sequence[Any]) -> Any:
         import pyarrow as pa
         from pyarrow import csv as arrow_csv
 
-        if any("\n" in cell for row in head[: header.rows_above] for cell in row):
-            return None
         names = [str(place) for place in range(len(types))]
         # Empty lines at the end would turn whole numbers into floats with gaps.
         tail = self._data[-100:] if self._encoding == "utf-8" else b""
         size = len(self._data) - len(tail) + len(tail.rstrip(b"\r\n"))
-        table = arrow_csv.read_csv(
+        return arrow_csv.read_csv(
             pa.BufferReader(memoryview(self._data)[:size]),
             arrow_csv.ReadOptions(
                 column_names=names,
@@ -149,16 +151,11 @@ class _Text:
                 column_types=dict(zip(names, types, strict=True)), null_values=[""]
             ),
         )
-        # PyArrow lets an unclosed quote swallow the rows below it.
-        texts = [column for column in table.columns if column.type == pa.string()]
-        return None if any(map(_holds_line_break, texts)) else table
 
 
-def _as_array(column: Any) -> Any:
-    """Numbers stay in PyArrow's memory, read-only, so that nothing need copy them again."""
-    return column.combine_chunks().to_numpy(zero_copy_only=False)
-
-
-def _holds_line_break(column: Any) -> bool:
-    buffers = (chunk.buffers()[2] for chunk in column.chunks)
-    return any(b"\n" in text or b"\r" in text for text in map(bytes, filter(None, buffers)))
+def _cells_of(table: Any) -> list[Any] | None:
+    arrays = (column.combine_chunks() for column in table.columns)
+    columns = [Texts(a) if a.type == "large_string" else to_numpy(a) for a in arrays]
+    # PyArrow lets an unclosed quote swallow the rows below it.
+    is_doubtful = any(isinstance(cells, Texts) and cells.has_line_break() for cells in columns)
+    return None if is_doubtful else columns

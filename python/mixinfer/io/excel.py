@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import io
+import itertools
 import warnings
 import zipfile
 from collections.abc import Iterator
 from typing import Any
 
 from mixinfer._core import InvalidInput, LimitExceeded
-from mixinfer.io.cells import looks_numeric, to_text
-from mixinfer.io.header import Row, find_header, sheet_of_rows, take_head
+from mixinfer.io.cells import as_cells, looks_numeric, to_text
+from mixinfer.io.header import Row, find_header, take_head
 from mixinfer.io.options import FileOptions
 from mixinfer.io.sheet import Sheet
 from mixinfer.io.wording import listing, option, quoted
@@ -39,7 +40,9 @@ def read_workbook(data: bytes, name: str, options: FileOptions) -> Sheet:
     if len(book.sheet_names) > 1:
         name = f"{name}, sheet {quoted(title)}"
     header = find_header(take_head(_rows(grid), options.header), name, options.header)
-    return sheet_of_rows(_rows(grid), header, name, options.decimal or ".,")
+    decimals = options.decimal or ".,"
+    columns = zip(*grid[header.rows_above :], strict=True)
+    return header.sheet(name, (as_cells(column, decimals[0]) for column in columns), decimals)
 
 
 def _require_size(stream: io.BytesIO, name: str) -> None:
@@ -56,8 +59,9 @@ def _rows(grid: list[list[Any]]) -> Iterator[Row]:
     return (list(map(to_text, row)) for row in grid)
 
 
-def _numbers_near_top(grid: list[list[Any]]) -> int:
-    return sum(looks_numeric(cell) for row in _rows(grid[:50]) for cell in row[:50])
+def _has_numbers(grid: list[list[Any]]) -> bool:
+    numbers = (cell for row in _rows(grid[:50]) for cell in row[:50] if looks_numeric(cell))
+    return len(list(itertools.islice(numbers, 2))) == 2
 
 
 def _choose_sheet(book: Any, titles: list[str], name: str, wanted: str | None) -> tuple[str, Any]:
@@ -73,7 +77,7 @@ def _choose_sheet(book: Any, titles: list[str], name: str, wanted: str | None) -
         # About merged cells, which are not used here; older versions lack the argument it asks for.
         warnings.simplefilter("ignore", DeprecationWarning)
         grids = {t: book.get_sheet_by_name(t).to_python(skip_empty_area=False) for t in titles}
-    tables = [title for title in titles if _numbers_near_top(grids[title]) > 1] or titles[:1]
+    tables = [title for title in titles if _has_numbers(grids[title])] or titles[:1]
     if len(tables) > 1:
         raise InvalidInput(
             f"{name} has numbers on several sheets ({listing(tables)}). Choose one, as with "

@@ -6,11 +6,12 @@ import unicodedata
 
 import numpy as np
 
+from mixinfer._arrow import clean_name
 from mixinfer._core import LimitExceeded
 from mixinfer._values import Integers
 from mixinfer.io.cells import to_text
 from mixinfer.io.options import FileOptions
-from mixinfer.io.sheet import Column, Sheet, clean_name
+from mixinfer.io.sheet import Column, Sheet
 from mixinfer.io.wording import option, quoted
 
 MAX_GROUPS = 10_000

@@ -8,10 +8,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from mixinfer._arrow import clean_name
 from mixinfer._core import InvalidInput
 from mixinfer.io.cells import is_comment, is_missing, looks_numeric, to_number
 from mixinfer.io.clues import names_the_rows
-from mixinfer.io.sheet import Column, Sheet, clean_name, words_of
+from mixinfer.io.sheet import Column, Sheet, words_of
 from mixinfer.io.wording import listing, option, quoted
 from mixinfer.report import counted
 
@@ -19,7 +20,7 @@ Row = Sequence[str]
 
 _HEAD_ROWS = 200
 _HEAD_CELLS = 50_000
-_COLUMNS_THAT_DECIDE = 40
+_ROWS_THAT_DECIDE, _COLUMNS_THAT_DECIDE = 30, 40
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,10 @@ def is_blank(row: Row) -> bool:
     return not "".join(row).strip()
 
 
+def _of_width(row: Row, width: int) -> Row:
+    return row if len(row) == width else [*row[:width], *[""] * (width - len(row))]
+
+
 def take_head(rows: Iterator[Row], header: int | None) -> list[Row]:
     """Enough of the first rows to tell the header from the data."""
     head = list(itertools.islice(rows, header or 0))
@@ -69,7 +74,7 @@ def find_header(head: Sequence[Row], name: str, given: int | None) -> Header:
     if given and given - 1 not in filled:
         raise InvalidInput(f"row {given} of {name} is empty, so it cannot be the header")
     place, start = (given - 1, given) if given else _Top(head, filled, name).search(given == 0)
-    body = [row for row in head[start:] if not is_blank(row)]
+    body = [head[at] for at in filled if at >= start]
     if not body:
         raise InvalidInput(f"{name} has no data below its header, {listing(head[start - 1])}")
     if place is None:
@@ -94,8 +99,8 @@ class _Top:
     def __init__(self, head: Sequence[Row], filled: Sequence[int], name: str) -> None:
         self._name = name
         width = min(max(len(head[place]) for place in filled), _COLUMNS_THAT_DECIDE)
-        self._rows = {place: [*head[place][:width], *[""] * width][:width] for place in filled}
-        lower = list(self._rows.values())[len(filled) // 2 :]
+        self._rows = {place: _of_width(head[place], width) for place in filled}
+        lower = list(self._rows.values())[len(filled) // 2 :][-_ROWS_THAT_DECIDE:]
         self._lower = [
             [c for c in cells if not is_missing(c)] for cells in zip(*lower, strict=True)
         ]
@@ -186,7 +191,7 @@ def sheet_of_rows(rows: Iterable[Row], header: Header, name: str, decimals: str)
         count += 1
         if len(row) > width and not is_blank(row[width:]):
             raise _too_many_cells(row, header.rows_above + count, width, name)
-        cells.extend(row if len(row) == width else [*row, *[""] * width][:width])
+        cells += _of_width(row, width)
     grid = np.array(cells, dtype=object).reshape(count, width)
     return header.sheet(name, grid.T, decimals)
 

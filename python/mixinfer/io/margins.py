@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from mixinfer._arrow import Texts
 from mixinfer._core import InvalidInput
 from mixinfer.io.cells import is_comment, is_missing, looks_numeric
 from mixinfer.io.sheet import Column, Sheet, words_of
@@ -90,19 +91,25 @@ def _sums(columns: Sequence[Column], row: int, parts: Any) -> bool:
     )
 
 
+def _rows_named_total(cells: Any) -> list[int]:
+    is_long = isinstance(cells, Texts)
+    rows = cells.rows_that_may_be(_TOTAL_SPELLINGS) if is_long else np.arange(len(cells))
+    names = list(map(str.strip, cells[rows].tolist()))
+    if _TOTAL_SPELLINGS.isdisjoint(names):
+        return []
+    return [int(row) for row, name in zip(rows, names, strict=True) if name in _TOTAL_SPELLINGS]
+
+
 def _without_subtotals(sheet: Sheet) -> Sheet:
-    labelled = np.zeros(len(sheet), dtype=bool)
-    for column in _text_columns(sheet):
-        if not _TOTAL_SPELLINGS.isdisjoint(cells := column.cells.tolist()):
-            labelled |= [cell in _TOTAL_SPELLINGS for cell in cells]
-    rows = np.flatnonzero(labelled).tolist()
+    rows = sorted({row for c in _text_columns(sheet) for row in _rows_named_total(c.cells)})
     if not rows:
         return sheet
+    others = np.delete(np.arange(len(sheet)), rows)
     columns = _number_columns(sheet)
     totals = [
         row
         for row, previous in zip(rows, [-1, *rows], strict=False)
-        if _sums(columns, row, slice(previous + 1, row) if row else ~labelled)
+        if _sums(columns, row, slice(previous + 1, row) if row else others)
     ]
     if not totals:
         return sheet

@@ -90,10 +90,11 @@ class Roles(Candidates):
             self.sheet.numbers(column)  # A bad cell would break the patterns sought below.
         if not self.columns or self._explain_by_totals():
             return
+        before = len(self.columns)
         for column in self.suspects() if self.frequencies is None else ():
             if len(self.columns) > self.least_columns and self._numbers_the_rows(column):
                 self.leave_out(column, "identifier")
-        if not self._explain_by_totals():
+        if len(self.columns) == before or not self._explain_by_totals():
             self._find_frequencies()
             self._find_trials()
 

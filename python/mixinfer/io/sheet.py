@@ -5,7 +5,6 @@ from __future__ import annotations
 import dataclasses
 import difflib
 import re
-import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,6 +12,7 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
+from mixinfer._arrow import Texts, clean_name, to_arrow
 from mixinfer._core import InvalidInput
 from mixinfer.io import cells as cell_text
 from mixinfer.io.wording import listing, option, quoted
@@ -23,21 +23,17 @@ Names: TypeAlias = "str | int | Iterable[str | int]"
 
 _CELLS_THAT_DECIDE_THE_KIND = 500
 _CELLS_THAT_NAME_ROWS = 10_000
-
-
-def clean_name(name: str) -> str:
-    return unicodedata.normalize("NFC", name.strip())
+_WORD, _HUMP = re.compile(r"[^\W_]+"), re.compile(r"(?<=[a-z])(?=[A-Z])")
 
 
 def words_of(name: str) -> str:
     """A name without its case and punctuation: "sample id" for "#SampleID" or "sample_id"."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
-    return " ".join(re.findall(r"[^\W_]+", spaced)).casefold()
+    return " ".join(_WORD.findall(_HUMP.sub(" ", name))).casefold()
 
 
 @dataclass(frozen=True, eq=False)
 class Column:
-    """`cells` holds numbers, or strings still to be read.
+    """`cells` holds numbers, or strings still to be read: `Texts`, or an array of objects.
 
     `decimals` lists the decimal marks that they may use, the likelier first.
     """
@@ -63,7 +59,7 @@ class Column:
             return "empty" if blank else "numbers"
         step = 1 + len(self.cells) // _CELLS_THAT_DECIDE_THE_KIND
         for some in (self.cells[::step], self.cells):
-            if filled := [cell for cell in set(some) if not cell_text.is_missing(cell)]:
+            if filled := [cell for cell in set(some.tolist()) if not cell_text.is_missing(cell)]:
                 numeric = sum(map(cell_text.looks_numeric, filled))
                 return "numbers" if 2 * numeric >= len(filled) else "mixed" if numeric else "text"
         return "empty"
@@ -93,11 +89,12 @@ class Column:
         return clean_name(cell_text.to_text(self.cells[row]))
 
     @cached_property
-    def texts(self) -> list[str]:
-        cells = self.cells.tolist()
-        if not self.holds_strings:
-            return list(map(cell_text.to_text if self.cells.dtype.kind == "f" else str, cells))
-        return list(map(str.strip if "".join(cells).isascii() else clean_name, cells))
+    def texts(self) -> Texts | list[str]:
+        if isinstance(self.cells, Texts):
+            return self.cells
+        if self.cells.dtype.kind in "iu":
+            return Texts(to_arrow(self.cells.astype(self.cells.dtype.name)))
+        return [clean_name(cell_text.to_text(cell)) for cell in self.cells.tolist()]
 
     @cached_property
     def is_distinct(self) -> bool:
@@ -167,9 +164,8 @@ class Sheet:
 
     def counts(self, column: Column) -> Any:
         values = self.numbers(column)
-        if np.can_cast(values.dtype, np.uint32):
-            return values
-        if (bad := not_counts(values)).any():
+        if not are_counts(values):
+            bad = not_counts(values)
             row = int(bad.argmax())
             problem = why_no_count(values[row])
             if re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", column.text(row)):
@@ -196,6 +192,13 @@ class Sheet:
         if column.kind != "numbers" or (self.columns[1:] and np.isnan(column.values).sum() > 1):
             return f"{problem}. If the column holds no data, use {option('ignore', column.name)}"
         return problem
+
+
+def are_counts(values: Any) -> bool:
+    if np.can_cast(values.dtype, np.uint32):
+        return True
+    whole = values.dtype.kind != "f" or (values == np.floor(values)).all()
+    return bool(whole and values.min(initial=0) >= 0 and values.max(initial=0) <= MAX_COUNT)
 
 
 def not_counts(values: Any) -> Any:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from mixinfer._core import InvalidInput, LimitExceeded
-from mixinfer.counts.frames import is_frame
+from mixinfer.counts.table import is_frame
 from mixinfer.io import sparse
 from mixinfer.io.delimited import read_delimited
 from mixinfer.io.frames import read_frame

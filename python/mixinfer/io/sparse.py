@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import io
+import itertools
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -11,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from mixinfer._arrow import Texts
 from mixinfer._core import InvalidInput, LimitExceeded
 from mixinfer._extras import require_extra
 
@@ -21,12 +23,12 @@ _BIOM_AXES = ("observation", "sample")
 
 @dataclass(frozen=True, eq=False)
 class Matrix:
-    """A SciPy sparse matrix as the file holds it."""
+    """A SciPy matrix, in COO, CSR or CSC form, that lies as it does in the file."""
 
     name: str
     values: Any
-    row_names: Sequence[str] | None = None
-    column_names: Sequence[str] | None = None
+    row_names: Sequence[str] | Texts | None = None
+    column_names: Sequence[str] | Texts | None = None
     samples_in_columns: bool = False
 
 
@@ -58,6 +60,14 @@ def read_matrix_market(data: bytes, name: str) -> Matrix:
         return Matrix(name, scipy.sparse.coo_matrix(scipy.io.mmread(io.BytesIO(text))))
 
 
+def _numbers(rows: list[list[float]]) -> Any:
+    """`np.array(rows)`, in a third of its time."""
+    (width, *others) = set(map(len, rows)) or {3}
+    if others:
+        raise ValueError("the rows of its data differ in length")
+    return np.fromiter(itertools.chain.from_iterable(rows), np.float64).reshape(-1, width)
+
+
 def read_biom_json(data: bytes, name: str) -> Matrix:
     import scipy.sparse
 
@@ -65,13 +75,13 @@ def read_biom_json(data: bytes, name: str) -> Matrix:
         table = json.loads(data)
         rows, columns = ([str(entry["id"]) for entry in table[key]] for key in ("rows", "columns"))
         shape = len(rows), len(columns)
-        cells = np.array(table["data"], dtype=np.float64)
+        cells = _numbers(table["data"])
         if table["matrix_type"] not in ("dense", "sparse"):
             raise ValueError(f"matrix_type must be dense or sparse; got {table['matrix_type']!r}")
         if table["matrix_type"] == "dense":
             values = scipy.sparse.coo_matrix(cells, shape=shape)
         else:
-            row, column, count = cells.T if cells.size else np.empty((3, 0))
+            row, column, count = cells.T
             values = scipy.sparse.coo_matrix((count, (row.astype(int), column.astype(int))), shape)
         return Matrix(name, values, rows, columns, samples_in_columns=True)
 
@@ -85,4 +95,4 @@ def read_biom_hdf5(data: bytes, name: str) -> Matrix:
         parts = tuple(file[f"sample/matrix/{part}"][:] for part in ("data", "indices", "indptr"))
         values = scipy.sparse.csc_matrix(parts, shape=(len(rows), len(columns)))
         values.check_format()
-        return Matrix(name, values.tocoo(), rows, columns, samples_in_columns=True)
+        return Matrix(name, values, rows, columns, samples_in_columns=True)
