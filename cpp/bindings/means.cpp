@@ -36,9 +36,10 @@ void bind_mixing(py::module_& module) {
   module.def("mixture_log_density", &mixture_log_density, ReleaseGil());
   module.def(
       "sample_mixture",
-      [](const Family& family, const MixingDistribution& mixing, Index size, std::uint64_t seed) {
+      [](const Family& family, const MixingDistribution& mixing, Index size, std::uint64_t seed,
+         const Execution& execution) {
         Rng rng(seed);
-        return sample_mixture(family, mixing, size, rng);
+        return sample_mixture(family, mixing, size, rng, execution);
       },
       ReleaseGil());
   module.def("mixing_weights", &mixing_weights, ReleaseGil());

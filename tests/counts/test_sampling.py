@@ -7,6 +7,7 @@ import pytest
 from scipy import stats
 
 import mixinfer as mi
+from pearson import assert_drawn_from, assert_fits
 
 PROBS = [[0.2, 0.3, 0.5], [0.7, 0.299, 0.001]]
 MODELS = [
@@ -17,18 +18,8 @@ MODELS = [
     mi.DirichletMultinomial(PROBS[0], 1e-8),
     mi.RandomClumped(PROBS[1], 0.3),
     mi.DirichletMultinomialMixture(PROBS, [0.1, 0.6], [0.5, 0.5]),
+    mi.DirichletMultinomialMixture(PROBS, [0, 0.6], [0.5, 0.5]),
 ]
-
-
-def assert_fits(observed, probabilities):
-    """Pearson's test, with the rare cells pooled."""
-    expected = observed.sum() * probabilities
-    assert observed[expected == 0].sum() == 0
-    rare = expected < 5
-    observed = np.append(observed[~rare], observed[rare].sum())
-    expected = np.append(expected[~rare], max(expected[rare].sum(), 1))
-    statistic = ((observed - expected) ** 2 / expected).sum()
-    assert stats.chi2.sf(statistic, len(expected) - 1) > 1e-5
 
 
 def assert_follows(model, trials, rows, frequencies=None):
@@ -41,10 +32,7 @@ def assert_follows(model, trials, rows, frequencies=None):
 
 
 def assert_binomial(values, trials, probability):
-    distribution = stats.binom(trials, probability)
-    edges = np.unique(distribution.ppf([1e-4, 1e-3, *np.linspace(0.01, 0.99, 99), 0.999, 0.9999]))
-    cells = np.diff([0, *distribution.cdf(edges), 1])
-    assert_fits(np.bincount(np.searchsorted(edges, values), minlength=len(cells)), cells)
+    assert_drawn_from(values, stats.binom(trials, probability))
 
 
 @pytest.mark.parametrize("model", MODELS, ids=repr)
@@ -105,6 +93,18 @@ def test_huge_overdispersed_clusters_have_beta_shares(trials):
     model = mi.DirichletMultinomial([0.02, 0.98], 0.1)
     shares = model.sample(20_000, trials, seed=3)[:, 0] / trials
     assert stats.kstest(shares, stats.beta(*model.alpha).cdf).pvalue > 1e-4
+
+
+@pytest.mark.parametrize("precision", [1e-4, 0.1, 2, 4.1, 300, 1e8])
+def test_each_share_of_many_categories_is_beta(precision):
+    model = mi.DirichletMultinomial([0.05, 0.25, 0, 0.2, 0.5], (1 + precision) ** -0.5)
+    rows = model.sample(200_000, 10**12, seed=6)
+    assert (rows.sum(axis=1) == 10**12).all()
+    assert not rows[:, 2].any()
+    for column in 0, 1, 3, 4:
+        beta = stats.beta(model.alpha[column], precision - model.alpha[column])
+        # Nearer an end, a count is too coarse to show its share.
+        assert_drawn_from(rows[:, column] / 1e12, beta, within=(1e-8, 1 - 1e-8))
 
 
 @pytest.mark.parametrize("model", MODELS[::2], ids=repr)

@@ -3,6 +3,7 @@
 #include <Eigen/Cholesky>
 #include <atomic>
 #include <cmath>
+#include <map>
 #include <numbers>
 #include <thread>
 #include <unsupported/Eigen/SpecialFunctions>
@@ -11,6 +12,7 @@
 #include "numeric/cholesky.hpp"
 #include "numeric/distributions.hpp"
 #include "numeric/elementary.hpp"
+#include "numeric/hypergeometric.hpp"
 #include "numeric/parallel.hpp"
 #include "numeric/product.hpp"
 
@@ -90,6 +92,40 @@ TEST_CASE("variates have the right mean and variance") {
   check([&] { return rng.poisson(40); }, 40, 40);
   check([&] { return rng.binomial(20, 0.8); }, 16, 3.2);
   check([&] { return rng.binomial(1'000'000'000'000, 0.3); }, 3e11, 2.1e11);
+}
+
+TEST_CASE("hypergeometric variates pass Pearson's test in small, lopsided and huge urns") {
+  constexpr int kDraws = 200000;
+  const std::vector<std::array<double, 3>> urns{
+      {1, 1, 1},     {3, 9, 5},        {9, 3, 10},      {2, 5000, 900},  {40, 60, 50},
+      {900, 7, 500}, {3e4, 7e4, 1000}, {5, 1e12, 3e11}, {1e12, 2e12, 4}, {4e9, 6e9, 1e7}};
+  Rng rng(3);
+  for (const auto& urn : urns) {
+    const auto [good, bad, draws] = urn;
+    std::map<double, double> seen;
+    for (int i = 0; i < kDraws; ++i) ++seen[draw_hypergeometric(good, bad, draws, rng)];
+    const double low = std::max({0.0, draws - bad, seen.begin()->first - 2000});
+    const double high = std::min({good, draws, seen.rbegin()->first + 2000});
+    Vector logs = Vector::Zero(static_cast<Index>(high - low) + 1);
+    for (Index i = 1; i < logs.size(); ++i) {
+      const double x = low + static_cast<double>(i);
+      logs[i] = logs[i - 1] + std::log((good - x + 1) * (draws - x + 1) / (x * (bad - draws + x)));
+    }
+    Vector expected = (logs.array() - logs.maxCoeff()).exp();
+    expected *= kDraws / expected.sum();
+    double statistic = 0, cells = 0, wanted = 0, got = 0, left = kDraws;
+    for (Index i = 0; i < expected.size(); ++i) {
+      wanted += expected[i];
+      left -= expected[i];
+      got += seen[low + static_cast<double>(i)];
+      if (i + 1 < expected.size() && (wanted < std::max(10.0, left / 50) || left < 10)) continue;
+      statistic += (got - wanted) * (got - wanted) / wanted;
+      ++cells;
+      wanted = got = 0;
+    }
+    CAPTURE(urn[0]);
+    CHECK(chi_squared_survival(statistic, std::max(1.0, cells - 1)) > 1e-4);
+  }
 }
 
 TEST_CASE("a parallel loop runs each task once, and stops on failure or cancellation") {

@@ -8,6 +8,7 @@ from scipy import stats
 import mixinfer as mi
 from means_cases import each_family, quadrature
 from means_stress import log_likelihoods
+from pearson import assert_drawn_from
 
 
 @each_family
@@ -34,6 +35,21 @@ def test_draws_follow_the_mixture(family, mu):
         assert (
             stats.binomtest((draws >= cut).sum(), draws.size, tails @ mixing.weights).pvalue > 1e-3
         )
+
+
+@pytest.mark.parametrize(
+    ("family", "distribution"),
+    [
+        (mi.Normal(2), stats.norm(3, 2)),
+        (mi.Exponential(), stats.expon(0, 3)),
+        (mi.NegativeBinomial(0.3), stats.nbinom(0.3, 0.3 / 3.3)),
+        *[(mi.Gamma(a), stats.gamma(a, 0, 3 / a)) for a in (1e-3, 0.2, 0.999, 1.001, 3, 80, 1e6)],
+    ],
+    ids=lambda value: getattr(value, "name", ""),
+)
+def test_draws_are_right_far_into_the_tails(family, distribution):
+    draws = family.mixed([3]).sample(1_000_000, seed=1)
+    assert_drawn_from(draws, distribution, within=(1e-300 if family.range[0] == 0 else -99, np.inf))
 
 
 def test_large_counts_keep_their_digits():

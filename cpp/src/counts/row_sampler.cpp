@@ -3,12 +3,16 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <limits>
 #include <optional>
 
 #include "counts/information/outcomes.hpp"
+#include "counts/models/overdispersion.hpp"
 #include "counts/outcome_list.hpp"
+#include "mixinfer/counts/dirichlet_multinomial.hpp"
 #include "mixinfer/counts/multinomial_mixture.hpp"
 #include "numeric/binomial.hpp"
+#include "numeric/gamma.hpp"
 #include "numeric/parallel.hpp"
 
 namespace mixinfer {
@@ -20,6 +24,9 @@ constexpr Index kCellsPerBlock = 1 << 17;
 constexpr Index kLeastRowsForBatch = 8;
 // A binomial draw in a batch costs about as much as this many single trials.
 constexpr std::int64_t kTrialsPerBatchedBinomial = 10;
+// With a gamma variate, it costs this many trials from Pólya's urn.
+constexpr std::int64_t kTrialsPerBatchedGamma = 4;
+constexpr double kLeastPositive = std::numeric_limits<double>::denorm_min();
 // Listing an outcome costs about what this many draws from the list save.
 constexpr double kRowsPerOutcome = 16;
 constexpr double kMaxTabledCells = 1 << 17;
@@ -62,23 +69,56 @@ struct RowSampler::Block {
   explicit Block(Index categories)
       : trials(std::bit_width(static_cast<std::uint64_t>(categories)) + 1, kCapacity) {}
 
+  /// Each row's weight in a run of categories.
+  auto weights_of(Index first, Index last) {
+    return last - first == 1 ? weights.row(first) : run_weights.row((first + last) / 2);
+  }
+  void add_up_runs(Index first, Index last) {
+    if (last - first == 1) return;
+    const Index middle = (first + last) / 2;
+    add_up_runs(first, middle);
+    add_up_runs(middle, last);
+    weights_of(first, last) = weights_of(first, middle) + weights_of(middle, last);
+  }
+
   Index size = 0;
-  std::array<const Split*, kCapacity> splits{};
+  std::array<Index, kCapacity> components{};
   std::array<std::int64_t*, kCapacity> counts{};
   /// For each depth of the halving, the trials that each row has in the current run.
   Matrix trials;
+  /// Where rows have probabilities of their own: by category, and by the middle of a longer run.
+  Matrix weights, run_weights;
   BinomialBatch batch;
 };
+
+inline RowSampler::Split::Split(double first, double second)
+    : lighter(std::min(first, second) / std::max(first + second, kLeastPositive)),
+      first_is_lighter(first <= second) {}
 
 RowSampler::RowSampler(const Model& model)
     : categories_(model.categories()),
       block_rows_(std::clamp(kCellsPerBlock / categories_, 4 * kLeastRowsForBatch, kCapacity)),
+      is_single_(model.components() == 1),
       choose_component_(model.weights()),
-      draw_cluster_(model.kind().sampler(model)) {
-  if (&model.kind() != &MultinomialMixture::kind()) return;
-  splits_.resize(model.components() * categories_);
-  for (Index l = 0; l < model.components(); ++l) {
-    plan_splits(model.probs().row(l), 0, categories_, &splits_[l * categories_]);
+      draw_cluster_(model.kind().sampler(model)),
+      most_trials_singly_(model.components(), std::numeric_limits<std::int64_t>::max()) {
+  const ModelKind* kind = &model.kind();
+  if (kind == &MultinomialMixture::kind()) {
+    splits_.resize(model.components() * categories_);
+    for (Index l = 0; l < model.components(); ++l) {
+      plan_splits(model.probs().row(l), 0, categories_, &splits_[l * categories_]);
+      most_trials_singly_[l] = kTrialsPerBatchedBinomial * (categories_ - 1);
+    }
+  } else if (kind == &DirichletMultinomial::kind() ||
+             kind == &DirichletMultinomialMixture::kind()) {
+    shapes_ = model.probs().transpose();
+    for (Index l = 0; l < model.components(); ++l) {
+      const double precision = Dispersion(model.layout(), model.parameters(), l).precision();
+      // At either end of rho's range there is no Dirichlet distribution to draw from.
+      if (!(precision > kFloor && precision < 1 / kFloor)) continue;
+      shapes_.col(l) *= precision;
+      most_trials_singly_[l] = kTrialsPerBatchedGamma * categories_;
+    }
   }
 }
 
@@ -88,23 +128,22 @@ double RowSampler::plan_splits(const VectorView& probs, Index first, Index last,
   const Index middle = (first + last) / 2;
   const double a = plan_splits(probs, first, middle, splits);
   const double b = plan_splits(probs, middle, last, splits);
-  splits[middle] = {a + b > 0 ? std::min(a, b) / (a + b) : 0, a <= b};
+  splits[middle] = {a, b};
   return a + b;
 }
 
 void RowSampler::operator()(std::span<const std::int64_t> trials, Rng& rng,
                             std::int64_t* counts) const {
   std::fill_n(counts, trials.size() * categories_, 0);
-  const bool can_batch = !splits_.empty() && std::ssize(trials) >= kLeastRowsForBatch;
+  const bool can_batch = std::ssize(trials) >= kLeastRowsForBatch;
   const Index width = categories_;
-  const bool is_single = std::ssize(splits_) == width;
   std::optional<Block> block;
   Index held = 0;
   for (const std::int64_t size : trials) {
-    const Index component = is_single ? 0 : choose_component_(rng);
-    if (can_batch && size > kTrialsPerBatchedBinomial * (width - 1)) {
+    const Index component = is_single_ ? 0 : choose_component_(rng);
+    if (can_batch && size > most_trials_singly_[component]) {
       if (held == 0) block.emplace(width);
-      block->splits[held] = &splits_[component * width];
+      block->components[held] = component;
       block->counts[held] = counts;
       block->trials(0, held++) = static_cast<double>(size);
     } else {
@@ -114,7 +153,26 @@ void RowSampler::operator()(std::span<const std::int64_t> trials, Rng& rng,
   }
   if (!block) return;
   block->size = held;
+  if (splits_.empty()) draw_weights(*block, rng);
   split(*block, 0, width, 0, rng);
+}
+
+// With every shape small, all the gamma variates may underflow, but their logarithms do not.
+void RowSampler::draw_weights(Block& block, Rng& rng) const {
+  Matrix& weights = block.weights;
+  weights.resize(categories_, block.size);
+  for (Index j = 0; j < categories_; ++j) {
+    for (Index i = 0; i < block.size; ++i) weights(j, i) = shapes_(j, block.components[i]);
+  }
+  draw_log_gammas({weights.data(), weights.data() + weights.size()}, rng);
+  const Eigen::RowVectorXd largest = weights.colwise().maxCoeff();
+  weights.rowwise() -= largest;
+  vectorized([values = weights.data(), size = weights.size()] {
+    MIXINFER_SIMD
+    for (Index i = 0; i < size; ++i) values[i] = simd::exp(values[i]);
+  });
+  block.run_weights.resizeLike(weights);
+  block.add_up_runs(0, categories_);
 }
 
 void RowSampler::split(Block& block, Index first, Index last, Index depth, Rng& rng) const {
@@ -126,14 +184,22 @@ void RowSampler::split(Block& block, Index first, Index last, Index depth, Rng& 
   }
   const Index middle = (first + last) / 2;
   double* part = &block.trials(depth + 1, 0);
-  for (Index i = 0; i < size; ++i) {
-    block.batch.add(whole[i], block.splits[i][middle].lighter, part + i);
-  }
-  block.batch.draw(rng);
-  for (Index i = 0; i < size; ++i) {
-    const std::array<double, 2> halves{whole[i] - part[i], part[i]};
-    part[i] = halves[block.splits[i][middle].first_is_lighter ? 1 : 0];
-    whole[i] -= part[i];
+  const auto share_out = [&](const auto& split_of) {
+    for (Index i = 0; i < size; ++i) block.batch.add(whole[i], split_of(i).lighter, part + i);
+    block.batch.draw(rng);
+    for (Index i = 0; i < size; ++i) {
+      const std::array<double, 2> halves{whole[i] - part[i], part[i]};
+      part[i] = halves[split_of(i).first_is_lighter ? 1 : 0];
+      whole[i] -= part[i];
+    }
+  };
+  if (splits_.empty()) {
+    share_out([a = block.weights_of(first, middle).data(),
+               b = block.weights_of(middle, last).data()](Index i) { return Split(a[i], b[i]); });
+  } else {
+    share_out([&block, at = &splits_[middle], width = categories_](Index i) {
+      return at[block.components[i] * width];
+    });
   }
   split(block, first, middle, depth + 1, rng);
   split(block, middle, last, depth, rng);

@@ -41,21 +41,23 @@ Vector mixture_log_density(const Family& family, const MixingDistribution& mixin
   return (possible.array() == -kInfinity).select(possible, result);
 }
 
-Vector sample_mixture(const Family& family, const MixingDistribution& mixing, Index size,
-                      Rng& rng) {
+Vector sample_mixture(const Family& family, const MixingDistribution& mixing, Index size, Rng& rng,
+                      const Execution& execution) {
   mixing.check(family);
   require(size >= 0, "the number of draws must not be negative; got ", size);
   std::vector<double> cumulative(mixing.weights.size());
   std::partial_sum(mixing.weights.begin(), mixing.weights.end(), cumulative.begin());
   Vector draws(size);
-  for (double& draw : draws) {
+  prefer_huge_pages(draws.data(), size);
+  for (Index i = 0; i < size; ++i) {
+    if (i % (1 << 16) == 0) execution.checkpoint({"sampling", 1.0 * i, 1.0 * size});
     const double u = rng.uniform() * cumulative.back();
     // Bisection without branches, which would be mispredicted half the time.
     Index k = 0;
     for (Index left = std::ssize(cumulative); left > 1; left -= left / 2) {
       k += static_cast<Index>(cumulative[k + left / 2 - 1] < u) * (left / 2);
     }
-    draw = family.model().draw(mixing.means[k], 1, rng);
+    draws[i] = family.model().draw(mixing.means[k], 1, rng);
   }
   return draws;
 }

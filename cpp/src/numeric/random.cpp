@@ -4,6 +4,7 @@
 
 #include "numeric/binomial.hpp"
 #include "numeric/elementary.hpp"
+#include "numeric/ziggurat.hpp"
 
 namespace mixinfer {
 namespace {
@@ -74,38 +75,7 @@ Rng::Rng(std::uint64_t seed, std::uint64_t stream) {
 
 double Rng::exponential() { return -std::log(uniform()); }
 
-// Marsaglia's polar method.
-double Rng::normal() {
-  while (true) {
-    const double x = 2 * uniform() - 1;
-    const double y = 2 * uniform() - 1;
-    const double radius = x * x + y * y;
-    if (radius < 1) return x * std::sqrt(-2 * std::log(radius) / radius);
-  }
-}
-
-// Marsaglia and Tsang's squeeze.
-double Rng::gamma(double shape) {
-  if (shape < 1) return std::exp(log_gamma(shape));
-  const double d = shape - 1. / 3;
-  const double c = 1 / std::sqrt(9 * d);
-  while (true) {
-    const double z = normal();
-    const double root = 1 + c * z;
-    if (root <= 0) continue;
-    const double v = root * root * root;
-    const double u = uniform();
-    if (u < 1 - 0.0331 * z * z * z * z || std::log(u) < z * z / 2 + d * (1 - v + std::log(v))) {
-      return d * v;
-    }
-  }
-}
-
-double Rng::log_gamma(double shape) {
-  if (shape >= 1) return std::log(gamma(shape));
-  const double boosted = std::log(gamma(shape + 1));
-  return boosted - exponential() / shape;
-}
+double Rng::normal() { return Ziggurat::instance()(*this); }
 
 std::int64_t Rng::binomial(std::int64_t trials, double probability) {
   if (trials <= 0 || !(probability > 0)) return 0;

@@ -54,8 +54,9 @@ class MixingDistribution(Value):
 
     def sample(self, n: int, *, seed: int = 0) -> Floats:
         """Observations from the population."""
-        size = whole_number(n, "n", 0, 10**9)
-        return _core.sample_mixture(self.family._native, self._native, size, seed_of(seed))
+        size, seed = whole_number(n, "n", 0, 10**9), seed_of(seed)
+        with Running() as execution:
+            return _core.sample_mixture(self.family._native, self._native, size, seed, execution)
 
     def table(self) -> Table:
         return Table({"mean": self.means, "weight": self.weights}, "Mixing distribution")

@@ -25,7 +25,8 @@ Vector mixture_log_density(const Family& family, const MixingDistribution& mixin
                            const VectorView& x);
 
 /// `size` independent draws from the family mixed over `mixing`.
-Vector sample_mixture(const Family& family, const MixingDistribution& mixing, Index size, Rng& rng);
+Vector sample_mixture(const Family& family, const MixingDistribution& mixing, Index size, Rng& rng,
+                      const Execution& execution = {});
 
 /// What `mixing_weights` found.
 struct MixingWeights {

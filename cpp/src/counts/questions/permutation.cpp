@@ -1,68 +1,11 @@
 #include "counts/questions/permutation.hpp"
 
 #include <algorithm>
-#include <cmath>
+#include <span>
 
-#include "numeric/elementary.hpp"
+#include "numeric/hypergeometric.hpp"
 
 namespace mixinfer {
-namespace {
-
-constexpr double kMostTabledFactorials = 1e6;
-
-/// A walk both ways from a mode, with the weights of the two values that it has reached.
-struct Steps {
-  bool goes_on() const { return above + below > 1e-17; }
-
-  double taken = 0;
-  double above = 1;
-  double below = 1;
-};
-
-/// The good balls among `draws` from an urn, by inversion outward from the mode.
-double hypergeometric(double good, double bad, double draws, std::span<const double> log_factorials,
-                      Rng& rng) {
-  const double least = std::max(0.0, draws - bad);
-  const double most = std::min(draws, good);
-  if (least == most) return least;
-  const double mode = std::floor((draws + 1) * (good + 1) / (good + bad + 2));
-  const auto rise = [&](double x) {
-    return (good - x) * (draws - x) / ((x + 1) * (bad - draws + x + 1));
-  };
-  const auto fall = [&](double x) {
-    return x * (bad - draws + x) / ((good - x + 1) * (draws - x + 1));
-  };
-  // At either end of the range the ratio is 0, and the weight then stays there.
-  const auto advance = [&](Steps& walk) {
-    walk.above *= rise(mode + walk.taken);
-    walk.below *= fall(mode - walk.taken);
-    ++walk.taken;
-    return walk.above + walk.below;
-  };
-  const auto log_factorial = [&](double n) {
-    return log_factorials.empty() ? simd::log_gamma(n + 1) : log_factorials[static_cast<Index>(n)];
-  };
-  const auto log_choose = [&](double n, double k) {
-    return log_factorial(n) - log_factorial(k) - log_factorial(n - k);
-  };
-  // The weights are relative to the mode's. Summing them is safe where log-gamma would cancel.
-  constexpr double kLargestForLogGamma = 1e7;
-  double sum = 1;
-  if (good + bad <= kLargestForLogGamma) {
-    sum = simd::exp(log_choose(good + bad, draws) - log_choose(good, mode) -
-                    log_choose(bad, draws - mode));
-  } else {
-    for (Steps walk; walk.goes_on();) sum += advance(walk);
-  }
-  double left = rng.uniform() * sum - 1;
-  for (Steps walk; left > 0 && walk.goes_on();) {
-    left -= advance(walk);
-    if (left <= 0) return left + walk.below <= 0 ? mode + walk.taken : mode - walk.taken;
-  }
-  return mode;
-}
-
-}  // namespace
 
 double matching_pairs(const Table& table) {
   double sum = 0;
@@ -85,12 +28,7 @@ Permutations::Permutations(const Table& table)
   std::ranges::sort(totals_);
   const double cells = table.clusters * static_cast<double>(totals_.size());
   seconds_by_trial_ = trials_ > kMostTrialsInMemory ? kInfinity : 5e-9 * trials_;
-  seconds_by_cell_ = 1e-9 * cells * (70 + 4 * std::sqrt(trials_ / cells));
-  if (seconds_by_trial_ < seconds_by_cell_ || trials_ > kMostTabledFactorials) return;
-  log_factorials_.resize(static_cast<std::size_t>(trials_) + 1);
-  for (std::size_t n = 0; n < log_factorials_.size(); ++n) {
-    log_factorials_[n] = simd::log_gamma(static_cast<double>(n) + 1);
-  }
+  seconds_by_cell_ = 6e-8 * cells;
 }
 
 double Permutations::operator()(Rng& rng, const Execution& execution) const {
@@ -143,7 +81,7 @@ double Permutations::deal_cells(Rng& rng, const Execution& execution) const {
       in_urn -= wanted;
       for (std::size_t j = 0; j < urn.size() && wanted > 0; ++j) {
         later -= urn[j];
-        const double count = hypergeometric(urn[j], later, wanted, log_factorials_, rng);
+        const double count = draw_hypergeometric(urn[j], later, wanted, rng);
         urn[j] -= count;
         wanted -= count;
         sum += count * (count - 1) / totals_[j];

@@ -27,8 +27,6 @@ class Permutations {
   ClusterSizes sizes_;
   /// Of the categories that occur, in rising order.
   std::vector<double> totals_;
-  /// Up to the number of trials, where that is not too many and whole cells are dealt.
-  std::vector<double> log_factorials_;
   double trials_;
   double seconds_by_trial_;
   double seconds_by_cell_;
