@@ -1,6 +1,6 @@
 """Saved files with a wrong field and right checksums, as a faulty writer might leave them.
 
-`python tests/saved_fuzz.py 20000` tries that many; the main suite tries a few hundred.
+`python tests/saved_fuzz.py 400 20000` tries that range of seeds; the main suite tries those below.
 """
 
 import collections
@@ -27,6 +27,7 @@ WRONG_FIELDS = [*WRONG_NUMBERS, None, True, "", "x", [], [1], ["x"], {"dict": []
 
 # Beyond printing: what leads back into the core.
 USES = {
+    "named-rows": lambda counts: counts.labels,
     "fit": lambda fit: (fit.predict(), fit.residuals(), fit.conf_int(), fit.histogram()),
     "selection": lambda choice: choice.best.predict(),
     "counts": lambda counts: (counts.to_sparse(), counts.trials),
@@ -121,4 +122,5 @@ def try_one(seed, path):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
-        print(collections.Counter(try_one(s, Path(folder, "x")) for s in range(int(sys.argv[1]))))
+        seeds = range(*map(int, sys.argv[1:]))
+        print(collections.Counter(try_one(seed, Path(folder, "x")) for seed in seeds))

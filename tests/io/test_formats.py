@@ -57,6 +57,16 @@ def test_a_workbook_names_a_bad_cell_by_its_own_row_number(workbook):
         mi.read_counts(workbook(Data=[[], [], *TABLE, ["s5", 1, "#DIV/0!", 2]]))
 
 
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [("2,5", {}), ("2.5", {}), ("2,5", {"decimal": ","}), (2.5, {"decimal": ","})],
+)
+def test_a_typed_number_is_never_read_as_thousands(workbook, text, options):
+    cells = [1.234, text, 3.125]
+    for source in (workbook(Data=[[c] for c in ["hours", *cells]]), pd.DataFrame({"hours": cells})):
+        assert mi.read_sample(source, **options).values.tolist() == [1.234, 2.5, 3.125]
+
+
 def test_a_damaged_workbook(workbook, file):
     with pytest.raises(mi.InvalidInput, match="not a workbook that can be read"):
         mi.read_counts(file(workbook(Data=TABLE).read_bytes()[:900]))

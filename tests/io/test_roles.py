@@ -52,6 +52,7 @@ def test_what_is_surely_no_category_is_left_out_and_named(table, name, values, s
     [
         ("year", [2020, 2023, 2021] * 4, "group='year'"),
         ("age", SCATTERED, "ignore='age'"),
+        ("Length", SCATTERED, "ignore='Length'"),
         ("total", [total + 2 for total in TOTALS], "trials='total'"),
         ("asked", [20] * 12, "trials='asked'"),
         ("k", list(range(12)), "ignore='k'"),
@@ -213,3 +214,8 @@ def test_real_files_need_no_option(name, example):
 def test_real_files_with_other_columns():
     assert mi.read_counts(data_file("housing.csv")).categories == ("US", "S", "VS")
     assert mi.read_counts(data_file("twins.csv"), transpose=True).shape == (278, 130)
+
+
+def test_names_that_differ_by_an_invisible_character(file):
+    with pytest.raises(mi.InvalidInput, match=r"A\\u200b.*another spelling"):
+        mi.read_counts(file("s,t\nA,x\nA\u200b,y\nB,x\n"), long="s,t")

@@ -126,6 +126,19 @@ def test_a_claimed_size_is_not_allocated(path):
     assert peak < 10**8
 
 
+def test_a_wild_label_of_a_classifier(tmp_path):
+    rule = made("classifier")
+    dataclasses.replace(rule, labels=rule.labels * 2**40).save(tmp_path / "x")
+    with pytest.raises(mi.InvalidInput, match="not among its classes"):
+        mi.load(tmp_path / "x")
+
+
+def test_lack_of_memory_is_not_called_damage(path, monkeypatch):
+    monkeypatch.setattr("mixinfer.io.saved.restored", lambda *_: np.empty(2**58))
+    with pytest.raises(MemoryError):
+        mi.load(path)
+
+
 def test_unbounded_compression_is_refused(path):
     with zipfile.ZipFile(path, "a", zipfile.ZIP_BZIP2) as archive:
         archive.writestr("more", b"0")

@@ -67,8 +67,12 @@ def to_text(value: object, decimal: str = ".") -> str:
     return "" if value is None else str(value)
 
 
-def as_cells(values: Sequence[object], decimal: str = ".") -> Any:
+def as_cells(values: Sequence[object], decimals: str = ".,") -> Any:
     """Typed cells as a `Column` holds them: numbers if all are, and otherwise strings."""
-    if set(map(type, values)) == {float}:
+    kinds = set(map(type, values))
+    if kinds == {float}:
         return np.array(values)
+    # Numbers take the decimal mark of the text among them, lest 1.234 be read as a thousand.
+    texts = [value for value in values if isinstance(value, str)] if float in kinds else []
+    decimal = min(decimals, key=lambda mark: np.isnan(to_numbers(texts, mark)).sum())
     return np.array([to_text(value, decimal) for value in values], dtype=object)

@@ -84,6 +84,8 @@ def _try_out(value: Value) -> None:
         if isinstance(value, Estimate):
             value._handle  # noqa: B018
         elif isinstance(value, Classifier):
+            if value.labels.max() >= len(value.classes):
+                raise ValueError("its Classifier has a label that is not among its classes")
             str(value.table())
             value.recipe._options()
         elif isinstance(value, Result) and not isinstance(value, ConfidenceRegion):

@@ -16,8 +16,11 @@ _UNITS = {"sample", "subject", "patient", "cluster", "row", "name", "label", "co
 _COVARIATES = {
     *("group", "site", "center", "centre", "batch", "replicate", "rep", "plot", "block"),
     *("year", "month", "week", "date", "age", "sex", "gender", "dose", "zip", "postcode"),
+    *("start", "end", "length"),
 }
-_FEATURES = {"taxa", "taxon", "otu", "asv", "gene", "genus", "species", "feature", "category"}
+_FEATURES = {
+    *("taxa", "taxon", "otu", "asv", "gene", "geneid", "genus", "species", "feature", "category")
+}
 _TOTALS = {"total", "totals", "sum", "size", "trials", "depth"}
 _FREQUENCIES = {"freq", "frequency", "frequencies"}
 _WEIGHTS = {"count", "counts", "weight", "weights", "wt"}

@@ -106,7 +106,7 @@ class _Text:
         body = [row for row in head[header.rows_above :] if not is_blank(row)]
         if any(len(row) != len(header.names) for row in body):
             return None
-        if any("\n" in cell for row in head[: header.rows_above] for cell in row):
+        if any(re.search("[\r\n]", "".join(row)) for row in head[: header.rows_above]):
             return None
 
         def expected_type(cells: Iterable[str]) -> Any:

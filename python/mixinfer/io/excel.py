@@ -42,7 +42,7 @@ def read_workbook(data: bytes, name: str, options: FileOptions) -> Sheet:
     header = find_header(take_head(_rows(grid), options.header), name, options.header)
     decimals = options.decimal or ".,"
     columns = zip(*grid[header.rows_above :], strict=True)
-    return header.sheet(name, (as_cells(column, decimals[0]) for column in columns), decimals)
+    return header.sheet(name, (as_cells(column, decimals) for column in columns), decimals)
 
 
 def _require_size(stream: io.BytesIO, name: str) -> None:

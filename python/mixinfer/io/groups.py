@@ -32,7 +32,8 @@ def factorise(sheet: Sheet, column: Column) -> tuple[Integers, list[str]]:
 
 
 def _as_heard(name: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().rstrip(".").split())
+    spoken = " ".join(unicodedata.normalize("NFKC", name).casefold().rstrip(".").split())
+    return spoken if spoken.isprintable() else "".join(filter(str.isprintable, spoken))
 
 
 def distinct_names(

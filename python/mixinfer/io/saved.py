@@ -167,6 +167,8 @@ def load(path: str | os.PathLike[str]) -> Any:
                 f"{path} was saved in format {newer} by a newer mixinfer, and this one reads "
                 f"format {VERSION}. Install the newer version to load it"
             ) from None
+        except MemoryError:  # No sign of damage.
+            raise
         except Exception as error:  # Damage can surface as any error of zip, JSON or NumPy.
             cause = f"it has no {error}" if isinstance(error, KeyError) else error
             raise InvalidInput(
