@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -11,8 +11,10 @@ import numpy as np
 
 from mixinfer import _core
 from mixinfer._core import InvalidInput
+from mixinfer._execution import Running
 from mixinfer._values import Floats, Result, floats, real
 from mixinfer.counts.hypothesis import Test
+from mixinfer.counts.information import Information
 from mixinfer.counts.model import Model
 from mixinfer.counts.naming import theta_index, theta_names
 from mixinfer.report import Summary, Table
@@ -31,6 +33,13 @@ class Derived(Result):
     values: Floats
     covariance: Floats
     information: str
+
+    @classmethod
+    def _wrap(cls, found: _core.Derived, shape: Any, information: Information) -> Derived:
+        values = found.estimate.reshape(shape).copy()
+        derived = cls(values, found.covariance.copy(), information.describe())
+        derived.__dict__["_handle"] = found
+        return derived
 
     @cached_property
     def _handle(self) -> _core.Derived:
@@ -71,6 +80,22 @@ class Derived(Result):
     def __repr__(self) -> str:
         with np.printoptions(precision=4):
             return f"<Derived: {np.ravel(self.estimate)}, standard error {np.ravel(self.stderr)}>"
+
+
+def delta_method(
+    function: Callable[[Any], ArrayLike], model: Model, information: Information
+) -> Derived:
+    shapes = []
+
+    def flat(handle: _core.Model) -> Any:
+        value = np.asarray(function(model._moved_to(handle)))
+        shapes.append(value.shape)
+        is_real = value.dtype.kind == "f"
+        return value.ravel() if is_real else floats(value.ravel(), "the function's value")
+
+    with Running() as execution:
+        found = _core.delta_method(information._handle, flat, execution)
+    return Derived._wrap(found, shapes[0], information)
 
 
 def tested_values(value: ArrayLike, count: int) -> Floats:

@@ -10,9 +10,9 @@ import numpy as np
 from mixinfer import _core
 from mixinfer._core import InvalidInput
 from mixinfer._execution import Running
-from mixinfer._values import Floats, floats, real, seed_of, whole_number
+from mixinfer._values import real, seed_of, whole_number
 from mixinfer.counts.bootstrap import Bootstrap
-from mixinfer.counts.derived import Derived, contrast_matrix
+from mixinfer.counts.derived import Derived, contrast_matrix, delta_method
 from mixinfer.counts.estimate import Estimate
 from mixinfer.counts.hypothesis import Test
 from mixinfer.counts.intervals import Intervals
@@ -186,27 +186,13 @@ class Inference(Estimate):
         matrix = contrast_matrix(contrasts, self.model)
         with Running() as execution:
             found = _core.linear_functions(self._information._handle, matrix, execution)
-        return self._derived(found, (len(matrix),)).test(value)
+        return Derived._wrap(found, len(matrix), self._information).test(value)
 
     def delta_method(self, function: Callable[[Any], ArrayLike]) -> Derived:
         """Standard errors for `function`, which takes a model and returns a number or an array."""
         if not callable(function):
             raise InvalidInput(f"function must take a model; got {function!r:.60}")
-
-        shapes = []
-
-        def flat(handle: _core.Model) -> Floats:
-            value = np.asarray(function(self.model._wrap(handle, self.model.categories)))
-            shapes.append(value.shape)
-            return floats(value.ravel(), "the function's value")
-
-        with Running() as execution:
-            found = _core.delta_method(self._information._handle, flat, execution)
-        return self._derived(found, shapes[0])
-
-    def _derived(self, found: _core.Derived, shape: tuple[int, ...]) -> Derived:
-        values = found.estimate.reshape(shape).copy()
-        return Derived(values, found.covariance.copy(), self._information.describe())
+        return delta_method(function, self.model, self._information)
 
     def bootstrap(
         self, replications: int = 1000, *, seed: int = 0, threads: int | None = None

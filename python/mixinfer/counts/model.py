@@ -77,6 +77,19 @@ class Model(Value):
         model._adopt(handle, categories)
         return model
 
+    def _moved_to(self: AnyModel, handle: _core.Model) -> AnyModel:
+        """A model of this kind and shape, so that nothing need be checked again."""
+        model, parameters = object.__new__(type(self)), handle.parameters()
+        parameters.setflags(write=False)
+        model.__dict__.update(
+            n_components=self.n_components,
+            n_categories=self.n_categories,
+            parameters=parameters,
+            categories=self.categories,
+            _handle=handle,
+        )
+        return model
+
     def __post_init__(self) -> None:
         super().__post_init__()
         self._require_categories(self._handle.categories())
@@ -129,7 +142,7 @@ class Model(Value):
 
     def with_theta(self: AnyModel, theta: ArrayLike) -> AnyModel:
         """A model of the same kind and shape."""
-        return self._wrap(self._handle.with_theta(floats(theta, "theta")), self.categories)
+        return self._moved_to(self._handle.with_theta(floats(theta, "theta")))
 
     def derived(self) -> dict[str, Any]:
         """Further quantities that summaries show, each with a value for every component."""
