@@ -79,7 +79,7 @@ def test_a_long_table_is_written_as_a_short_one_is(monkeypatch):
     }
     for more in ({}, {"mixed": [1, "@x", None, 2.5]}):
         table = Table(columns | more)
-        monkeypatch.setattr("mixinfer._csv._ROWS_FOR_ARROW", 5)
+        monkeypatch.setattr("mixinfer._csv._BLOCK_ROWS", 5)
         short = list(csv.reader(io.StringIO(table.to_csv())))
-        monkeypatch.setattr("mixinfer._csv._ROWS_FOR_ARROW", 3)
+        monkeypatch.setattr("mixinfer._csv._BLOCK_ROWS", 3)
         assert list(csv.reader(io.StringIO(table.to_csv()))) == short

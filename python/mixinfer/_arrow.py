@@ -85,6 +85,20 @@ class Texts(Value):
         data = np.frombuffer(self.strings.buffers()[2] or b"", np.uint8)
         return data[self._offsets[0] : self._offsets[-1]]
 
+    def stripped(self) -> Any:
+        """`strings`, without the spaces round them."""
+        from pyarrow import compute
+
+        return compute.utf8_trim_whitespace(self.strings)
+
+    def are_blank(self) -> Any:
+        return np.diff(Texts(self.stripped())._offsets) == 0
+
+    def factorised(self) -> tuple[Any, list[str]]:
+        """Each cell's place among the distinct ones, and those in order of appearance."""
+        encoded = self.cells.dictionary_encode()
+        return to_numpy(encoded.indices), Texts(encoded.dictionary).tolist()
+
     def has_line_break(self) -> bool:
         has_controls = self._utf8.min(initial=255) < ord(" ")
         return has_controls and any(mark in self._utf8 for mark in b"\n\r")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import csv
 import math
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from types import SimpleNamespace
 from typing import Any
 
@@ -13,21 +13,26 @@ import numpy as np
 
 from mixinfer._arrow import Texts, to_arrow
 
-# Below this, importing PyArrow takes longer than it saves.
-_ROWS_FOR_ARROW = 20_000
+# For a single block, importing PyArrow takes longer than it saves.
+_BLOCK_ROWS = 20_000
+_THREADS, _BLOCKS_AT_ONCE = 4, 16
 _FORMULA = re.compile(r"^( *[-=+@\t\r])")
 
 
 def csv_blocks(columns: Mapping[str, Any]) -> Iterator[str]:
-    yield _line(columns)
-    starts = range(0, len(next(iter(columns.values()), ())), _ROWS_FOR_ARROW)
-    if len(starts) > 1 and (table := _arrow_table(columns.values())) is not None:
-        from concurrent.futures import ThreadPoolExecutor
+    def block(start: int) -> str:
+        return _arrow_lines([column[start : start + _BLOCK_ROWS] for column in columns.values()])
 
-        with ThreadPoolExecutor(4) as pool:
-            yield from pool.map(_arrow_lines, (table.slice(at, starts.step) for at in starts))
-    else:
-        yield from map(_line, zip(*columns.values(), strict=True))
+    yield _line(columns)
+    starts = range(0, len(next(iter(columns.values()), ())), _BLOCK_ROWS)
+    if len(starts) < 2:
+        yield _lines(columns.values())
+        return
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(_THREADS) as pool:
+        for first in range(0, len(starts), _BLOCKS_AT_ONCE):
+            yield from pool.map(block, starts[first : first + _BLOCKS_AT_ONCE])
 
 
 def _inert(cell: Any) -> Any:
@@ -43,6 +48,10 @@ def _line(row: Iterable[Any]) -> str:
     return str(line).removesuffix("\r\n") + "\n"
 
 
+def _lines(columns: Iterable[Any]) -> str:
+    return "".join(map(_line, zip(*columns, strict=True)))
+
+
 def _arrow_column(column: Any) -> Any:
     import pyarrow as pa
 
@@ -51,28 +60,21 @@ def _arrow_column(column: Any) -> Any:
     if isinstance(column, Texts):
         from pyarrow import compute
 
-        names = compute.utf8_trim_whitespace(column.strings)
-        return compute.replace_substring_regex(names, _FORMULA.pattern, r"'\1")
+        return compute.replace_substring_regex(column.stripped(), _FORMULA.pattern, r"'\1")
     cells = pa.array(list(map(_inert, column)))
     # PyArrow would write these in lower case.
     return pa.array(map(str, column)) if cells.type == pa.bool_() else cells
 
 
-def _arrow_table(columns: Iterable[Any]) -> Any:
-    """None if a column holds mixed or unusual values."""
-    import pyarrow as pa
-
-    try:
-        arrays = list(map(_arrow_column, columns))
-    except (pa.ArrowException, UnicodeError, OverflowError):
-        return None
-    return pa.Table.from_arrays(arrays, list(map(str, range(len(arrays)))))
-
-
-def _arrow_lines(table: Any) -> str:
+def _arrow_lines(columns: Sequence[Any]) -> str:
     import pyarrow as pa
     from pyarrow import csv as arrow_csv
 
+    try:
+        arrays = list(map(_arrow_column, columns))
+    except (pa.ArrowException, UnicodeError, OverflowError):  # Mixed or unusual values.
+        return _lines(columns)
+    table = pa.Table.from_arrays(arrays, list(map(str, range(len(arrays)))))
     sink = pa.BufferOutputStream()
     arrow_csv.write_csv(table, sink, arrow_csv.WriteOptions(include_header=False))
     return str(sink.getvalue(), "utf-8")

@@ -68,6 +68,23 @@ def test_a_subtotal_far_down_is_skipped(path, name):
     assert (counts.labels, counts.values.tolist()) == (NAMES, VALUES.tolist())
 
 
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+@pytest.mark.parametrize("separator", ", ")
+def test_a_footnote_keeps_a_long_file_in_arrow(file, ending, separator):
+    rows = [("site", *"abc"), *((f"s{row}", *cells) for row, cells in enumerate(VALUES))]
+    lines = [*(separator.join(map(str, row)) for row in rows), "", "#end", "", ""]
+    counts = mi.read_counts(file(ending.join(lines)))
+    assert isinstance(counts._labels, Texts)
+    assert (counts.labels[-1], counts.values.tolist()) == (f"s{ROWS - 1}", VALUES.tolist())
+    assert f'Skipped row {ROWS + 3}, "#end"' in counts.source
+
+
+def test_a_bad_cell_far_down_is_named(path):
+    path.write_text(path.read_text() + " , ,,\nlast,3,x,4\n")
+    with pytest.raises(mi.InvalidInput, match=f'row {ROWS + 3}, column "b": "x" is not a number'):
+        mi.read_counts(path)
+
+
 def test_predict_writes_every_name_as_text(path, tmp_path, capsys):
     fit = mi.MultinomialMixture.fit(mi.read_counts(path), components=1)
     fit.save(tmp_path / "fit")

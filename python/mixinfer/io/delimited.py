@@ -20,6 +20,7 @@ from mixinfer.io.wording import option
 
 # Below this, importing PyArrow takes longer than it saves.
 LARGE_BYTES = 200_000
+_FOOTER_BYTES = 2000
 
 _SEPARATORS = "\t;,|"
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
@@ -93,7 +94,7 @@ class _Text:
         header = find_header(head, self._name, self._options.header)
         # Semicolons suggest a country where 1.234 may be a thousand.
         decimals = self._options.decimal or (",." if self._separator == ";" else ".,")
-        if len(self._data) >= LARGE_BYTES and self._separator != " ":
+        if len(self._data) >= LARGE_BYTES:
             columns = self._arrow_columns(header, head, decimals)
             if columns is not None:
                 return header.sheet(self._name, columns, decimals)
@@ -130,16 +131,24 @@ class _Text:
             return _cells_of(table)
         return None
 
+    def _with_even_end(self, width: int) -> bytes | memoryview:
+        """PyArrow refuses a short row, as a footnote is, and reads an empty one as gaps."""
+        if self._encoding != "utf-8":
+            return self._data
+        start = self._data.rfind(b"\n", 0, -_FOOTER_BYTES) + 1
+        tail, mark = self._data[start:].rstrip(b"\r\n"), self._separator.encode()
+        if width == 1 or mark in tail.rpartition(b"\n")[2]:
+            return memoryview(self._data)[: start + len(tail)]
+        lines = (line if mark in line else line + mark * (width - 1) for line in tail.splitlines())
+        return self._data[:start] + b"\n".join(lines)
+
     def _arrow_table(self, header: Header, types: Sequence[Any]) -> Any:
         import pyarrow as pa
         from pyarrow import csv as arrow_csv
 
         names = [str(place) for place in range(len(types))]
-        # Empty lines at the end would turn whole numbers into floats with gaps.
-        tail = self._data[-100:] if self._encoding == "utf-8" else b""
-        size = len(self._data) - len(tail) + len(tail.rstrip(b"\r\n"))
         return arrow_csv.read_csv(
-            pa.BufferReader(memoryview(self._data)[:size]),
+            pa.BufferReader(self._with_even_end(len(types))),
             arrow_csv.ReadOptions(
                 column_names=names,
                 skip_rows=header.rows_above,

@@ -19,13 +19,13 @@ MAX_GROUPS = 10_000
 
 def factorise(sheet: Sheet, column: Column) -> tuple[Integers, list[str]]:
     """Each row's place among the column's values, and those values in order of appearance."""
-    cells = column.cells.tolist()
+    rows, cells = column.as_list()
     names: dict[str, int] = {}
     places = {
         cell: names.setdefault(clean_name(to_text(cell)), len(names))
         for cell in dict.fromkeys(cells)
     }
-    codes = np.fromiter(map(places.__getitem__, cells), np.int64, len(cells))
+    codes = np.fromiter(map(places.__getitem__, cells), np.int64, len(cells))[rows]
     if "" in names:
         raise sheet.bad_cell(column, int((codes == names[""]).argmax()), "the cell is empty")
     return codes, list(names)

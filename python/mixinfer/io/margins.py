@@ -35,6 +35,12 @@ def without_margins(sheet: Sheet) -> Sheet:
     return sheet
 
 
+def _are_blank(cells: Any) -> Any:
+    if isinstance(cells, Texts):
+        return cells.are_blank()
+    return [not cell.strip() for cell in cells] if cells.dtype == object else np.isnan(cells)
+
+
 def _without_empty_rows(sheet: Sheet) -> Sheet:
     numeric = (column.cells for column in sheet.columns if not column.holds_strings)
     if not sheet.from_file or any(not np.isnan(cells).any() for cells in numeric):
@@ -42,8 +48,7 @@ def _without_empty_rows(sheet: Sheet) -> Sheet:
     empty = np.arange(len(sheet))
     for column in sorted(sheet.columns, key=lambda column: column.holds_strings):
         cells = column.cells[empty] if len(empty) < len(sheet) else column.cells
-        blank = [not c.strip() for c in cells.tolist()] if column.holds_strings else np.isnan(cells)
-        empty = empty[np.asarray(blank, dtype=bool)]
+        empty = empty[_are_blank(cells)]
         if not len(empty):
             return sheet
     kept = np.delete(np.arange(len(sheet)), empty)

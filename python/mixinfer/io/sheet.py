@@ -64,17 +64,23 @@ class Column:
                 return "numbers" if 2 * numeric >= len(filled) else "mixed" if numeric else "text"
         return "empty"
 
+    def as_list(self) -> tuple[Any, list[Any]]:
+        """An index that gives each row's cell, and the list that it applies to."""
+        if isinstance(self.cells, Texts):
+            return self.cells.factorised()
+        return slice(None), self.cells.tolist()
+
     @cached_property
     def readings(self) -> list[Any]:
         """The values under each decimal mark that reads the most cells; NaN for the other cells."""
         if not self.holds_strings:
             return [self.cells]
-        strings = self.cells.tolist()
-        usual = cell_text.to_numbers(strings, self.decimals[0])
+        rows, strings = self.as_list()
+        usual = cell_text.to_numbers(strings, self.decimals[0])[rows]
         second = self.decimals[1:]
         if not second or not any(mark in "".join(strings) for mark in {",", second}):
             return [usual]
-        other = cell_text.to_numbers(strings, second)
+        other = cell_text.to_numbers(strings, second)[rows]
         unread = np.isnan(usual).sum() - np.isnan(other).sum()
         return [usual, other] if unread == 0 else [other if unread > 0 else usual]
 
@@ -122,7 +128,7 @@ class Sheet:
             return dataclasses.replace(column, cells=column.cells[rows])
 
         numbers = self.row_numbers
-        if isinstance(numbers, range):
+        if isinstance(numbers, range) and not isinstance(rows, slice):
             numbers = np.arange(numbers.start, numbers.stop)
         return dataclasses.replace(
             self,
