@@ -126,7 +126,10 @@ def text_files() -> Iterator[Row]:
         yield _csv_row("gzipped CSV, 1,000,000 × 4", packed)
         table.insert_column(0, pl.Series("site", [f"s{row}" for row in range(len(table))]))
         table.write_csv(path)
-        yield _csv_row("CSV, 1,000,000 × 4 with row names", path)
+        row = _csv_row("CSV, 1,000,000 × 4 with row names", path)
+        yield replace(row, target=_NEAR_THE_PEER)
+        seconds = best_time(lambda: mi.read_counts(path).labels)
+        yield Row("the same, with the names as Python strings", seconds)
         for rows in (200, 10**6):
             hours = np.random.default_rng(0).exponential(50, rows).round(3)
             pl.DataFrame({"hours": hours}).write_csv(path)

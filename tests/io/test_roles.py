@@ -54,6 +54,7 @@ def test_what_is_surely_no_category_is_left_out_and_named(table, name, values, s
         ("age", SCATTERED, "ignore='age'"),
         ("Length", SCATTERED, "ignore='Length'"),
         ("total", [total + 2 for total in TOTALS], "trials='total'"),
+        ("both", [TOTALS[0] + 1, *TOTALS[1:]], "sum of the others in most rows"),
         ("asked", [20] * 12, "trials='asked'"),
         ("k", list(range(12)), "ignore='k'"),
         ("weight", SCATTERED, "frequencies='weight'"),

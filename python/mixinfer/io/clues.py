@@ -127,6 +127,17 @@ def sums_the_rest(columns: Sequence[Any], suspects: Sequence[int]) -> int | None
     return None
 
 
+def mostly_sums_the_rest(columns: Sequence[Any]) -> int | None:
+    """The column that is the sum of the others in most rows, as a total with a slip or two is."""
+    top = _screen(columns)
+    totals = top.sum(axis=1, keepdims=True)
+    # Smaller counts add up by chance too often.
+    is_large = totals >= 8
+    matches = ((2 * top == totals) & is_large).sum(axis=0)
+    is_clear = len(columns) > 2 and matches.max() >= max(4, 0.75 * is_large.sum())
+    return int(matches.argmax()) if is_clear else None
+
+
 def row_totals(columns: Sequence[Any]) -> Any:
     totals = np.zeros(len(columns[0]))
     for column in columns:

@@ -45,6 +45,10 @@ def refuse_doubts(roles: Roles) -> None:
     for column in roles.suspects():
         for sign in (*_signs_in_name(roles, column), *_signs_in_values(roles, column)):
             raise _doubt(roles, column, sign)
+    total = clues.mostly_sums_the_rest([column.values for column in roles.columns])
+    if total is not None and (column := roles.columns[total]) in roles.suspects():
+        reason = "it is the sum of the others in most rows"
+        raise _doubt(roles, column, (reason, _offer(roles, "trials", column)))
     if roles.trials is not None and not roles.options.known:
         trials = roles.trials.values if isinstance(roles.trials, Column) else roles.trials
         if (clues.row_totals([column.values for column in roles.columns]) != trials).any():
