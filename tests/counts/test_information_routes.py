@@ -5,6 +5,7 @@ import pytest
 from scipy import stats
 
 import mixinfer as mi
+import monte_carlo_stress
 from information_reference import KINDS, hard_model, scaled_error, spaced_model, stderr_error
 
 
@@ -160,3 +161,24 @@ def test_a_sample_too_small_to_settle_any_digit_says_so():
             assert stderr_error(info, exact) < 4 * info.relative_error < np.inf
             assert "standard errors" in info.describe()
     assert any(info.identified for info in samples)
+
+
+# Each of the named ones once missed by many times its reported error.
+@pytest.mark.parametrize("seeds", [range(100), [211, 344, 473, 970, 977, 1191, 1386, 1960, 2394]])
+def test_monte_carlo_errors_hold_where_rare_outcomes_carry_the_information(seeds):
+    ratios = np.array([monte_carlo_stress.misses(seed) for seed in seeds])
+    assert np.nanmax(ratios) < monte_carlo_stress.SLACK
+
+
+@pytest.mark.parametrize("odd", [None, "tiny-weight", "rare-category"])
+def test_monte_carlo_with_many_components_that_overlap_in_pairs(odd):
+    rng = np.random.default_rng(0)
+    pairs = spaced_model(rng, 6, 40, 200, 25).probs.repeat(2, axis=0)
+    probs, weights = pairs * np.exp(0.2 * rng.normal(size=pairs.shape)), np.ones(12)
+    weights[0] = 1e-6 if odd == "tiny-weight" else 1
+    probs[0, 0] *= 1e-7 if odd == "rare-category" else 1
+    model = mi.MultinomialMixture(probs / probs.sum(1, keepdims=True), weights / weights.sum())
+    exact = model.information(200, method="spectral")
+    info = model.information(200, method="monte-carlo", tol=0.05)
+    assert scaled_error(model, 200, info.matrix, exact.matrix) < 3 * info.error
+    assert stderr_error(info, exact) < 3 * info.relative_error < 0.5

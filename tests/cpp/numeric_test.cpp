@@ -56,7 +56,7 @@ TEST_CASE("elementary functions match the standard library") {
 
 TEST_CASE("products and Cholesky factors match Eigen's at awkward sizes") {
   Rng rng(1);
-  for (const Index size : {1, 2, 7, 24, 25, 61, 131}) {
+  for (const Index size : {1, 2, 7, 24, 25, 61, 131, 499}) {
     const Matrix a = random_matrix(size + 3, size, rng);
     const Matrix b = random_matrix(size, 2 * size + 1, rng);
     CHECK(product(a, b).isApprox(a.lazyProduct(b)));
@@ -64,6 +64,10 @@ TEST_CASE("products and Cholesky factors match Eigen's at awkward sizes") {
     CHECK(square.isApprox(a.transpose().lazyProduct(a)));
     const Cholesky factor(square);
     CHECK(product(factor.inverse(), square).isIdentity(1e-9));
+    CHECK(factor.inverse() == Cholesky(square, {.threads = 1}).inverse({.threads = 1}));
+    CHECK(factor.inverse_diagonal().isApprox(factor.inverse().diagonal()));
+    const Matrix whitened = factor.whitened(square);
+    CHECK(cross_product(whitened, whitened).isApprox(square, 1e-9));
     CHECK(factor.solve(square.col(0)).isApprox(Vector::Unit(size, 0), 1e-9));
     CHECK(factor.log_determinant() == doctest::Approx(square.ldlt().vectorD().array().log().sum()));
     CHECK_FALSE(Cholesky(-square).positive_definite());

@@ -12,38 +12,67 @@
 namespace mixinfer {
 namespace {
 
-/// The parameters that are held at 0 may be most of them, and take no room here.
-Matrix in_tangent_basis(const Tangent& tangent, const Curvature& curvature,
-                        const Execution& execution) {
-  std::vector<Index> places(tangent.parameters, -1);
-  Index size = 0;
-  for (const Tangent::Direction& along : tangent.directions) places[along.index] = size++;
-  for (const Tangent::Group& group : tangent.groups) places[group.pivot] = size++;
-  const Matrix whole = dense_part(curvature, places, execution);
-  Matrix reduced(tangent.size(), tangent.size());
-  Vector row(size);
-  for (Index i = 0; i < reduced.rows(); ++i) {
+/// The sum of the outer products. Each parameter moves to its place, or is left out where that is
+/// -1.
+Matrix summed_outers(const Curvature& curvature, std::span<const Index> places, Index size,
+                     const Execution& execution) {
+  OuterSum sum(size);
+  SparseVector kept;
+  for (const Curvature::Outer& outer : curvature.outers) {
+    execution.checkpoint();
+    kept.clear();
+    for (const Entry& entry : outer.vector) {
+      if (places[entry.index] >= 0) kept.push_back({places[entry.index], entry.value});
+    }
+    std::ranges::sort(kept, {}, &Entry::index);
+    sum.add(outer.weight, kept);
+  }
+  return std::move(sum.finish());
+}
+
+/// Adds to the lower triangle of `out` the form of `whole` between each two directions.
+void add_forms(const Matrix& whole, std::span<const Tangent::Direction> directions, Matrix& out,
+               const Execution& execution) {
+  Vector row(whole.cols());
+  for (Index i = 0; i < out.rows(); ++i) {
     if (i % 256 == 255) execution.checkpoint();
-    const Tangent::Direction& a = tangent.directions[i];
-    row = a.step * whole.row(i) + a.pivot_step * whole.row(places[a.pivot]);
-    for (Index j = 0; j < reduced.cols(); ++j) {
-      const Tangent::Direction& b = tangent.directions[j];
-      reduced(i, j) = b.step * row[j] + b.pivot_step * row[places[b.pivot]];
+    const Tangent::Direction& a = directions[i];
+    row = a.step * whole.row(a.index) + a.pivot_step * whole.row(a.pivot);
+    for (Index j = 0; j <= i; ++j) {
+      const Tangent::Direction& b = directions[j];
+      out(i, j) += b.step * row[b.index] + b.pivot_step * row[b.pivot];
     }
   }
-  return reduced;
 }
 
 class DenseCovariance final : public Covariance {
  public:
   DenseCovariance(Tangent basis, const Curvature& curvature, const Execution& execution)
       : Covariance(std::move(basis)),
-        factor_(in_tangent_basis(tangent(), curvature, execution), execution) {}
+        factor_(Cholesky::consuming(along_directions(curvature, tangent().directions, execution),
+                                    execution)) {}
 
   bool positive_definite() const override { return factor_.positive_definite(); }
   Vector solve(Vector slopes) const override { return factor_.solve(std::move(slopes)); }
   double log_determinant() const override { return factor_.log_determinant(); }
   Matrix inverse(const Execution& execution) const override { return factor_.inverse(execution); }
+
+  Vector variances(const Execution& execution) const override {
+    const Vector own = factor_.inverse_diagonal(execution);
+    const auto& groups = tangent().groups;
+    Vector result = Vector::Zero(tangent().parameters);
+    Matrix pivots = Matrix::Zero(own.size(), std::ssize(groups));
+    for (Index g = 0; g < pivots.cols(); ++g) {
+      for (Index i = groups[g].first; i < groups[g].last; ++i) {
+        const Tangent::Direction& along = tangent().directions[i];
+        result[along.index] = along.step * along.step * own[i];
+        pivots(i, g) = along.pivot_step;
+      }
+    }
+    pivots = factor_.whitened(std::move(pivots), execution);
+    for (Index g = 0; g < pivots.cols(); ++g) result[groups[g].pivot] = pivots.col(g).squaredNorm();
+    return result;
+  }
 
  private:
   Cholesky factor_;
@@ -55,7 +84,8 @@ class RefinedCovariance final : public Covariance {
   RefinedCovariance(Tangent basis, const Model& model, const Curvature& curvature,
                     const Execution& execution)
       : Covariance(std::move(basis)) {
-    const SymmetricEigen eigen = symmetric_eigen(in_tangent_basis(tangent(), curvature, execution));
+    const SymmetricEigen eigen =
+        symmetric_eigen(along_directions(curvature, tangent().directions, execution));
     const Vector values = eigen.values.cwiseMax(64 * kEpsilon);
     log_scale_ = values.array().log().sum();
     basis_ = values.cwiseSqrt().cwiseInverse().asDiagonal() * eigen.vectors.transpose();
@@ -91,28 +121,33 @@ class RefinedCovariance final : public Covariance {
 
 }  // namespace
 
-Matrix dense_part(const Curvature& curvature, std::span<const Index> places,
-                  const Execution& execution) {
-  OuterSum sum(std::ranges::max(places) + 1);
-  SparseVector kept;
-  for (const Curvature::Outer& outer : curvature.outers) {
-    execution.checkpoint();
-    kept.clear();
-    for (const Entry& entry : outer.vector) {
-      if (places[entry.index] >= 0) kept.push_back({places[entry.index], entry.value});
+Matrix along_directions(const Curvature& curvature, std::span<const Tangent::Direction> directions,
+                        const Execution& execution) {
+  Matrix result = zeros(std::ssize(directions), std::ssize(directions));
+  if (curvature.is_dense()) add_forms(curvature.dense, directions, result, execution);
+  if (!curvature.outers.empty()) {
+    // The parameters that no direction moves may be most of them, and take no room.
+    std::vector<Index> places(curvature.diagonal.size(), -1);
+    std::vector<Tangent::Direction> placed(directions.begin(), directions.end());
+    Index size = 0;
+    for (Tangent::Direction& along : placed) {
+      for (Index* index : {&along.index, &along.pivot}) {
+        if (places[*index] < 0) places[*index] = size++;
+        *index = places[*index];
+      }
     }
-    std::ranges::sort(kept, {}, &Entry::index);
-    sum.add(outer.weight, kept);
+    add_forms(summed_outers(curvature, places, size, execution), placed, result, execution);
   }
-  Matrix part = std::move(sum.finish());
-  for (Index i = 0; i < std::ssize(places); ++i) {
-    if (places[i] < 0) continue;
-    part(places[i], places[i]) += curvature.diagonal[i];
-    for (Index j = 0; j < curvature.dense.cols(); ++j) {
-      if (places[j] >= 0) part(places[i], places[j]) += curvature.dense(i, j);
+  for (Index i = 0; i < result.rows(); ++i) {
+    const Tangent::Direction& a = directions[i];
+    result(i, i) += a.step * curvature.diagonal[a.index] * a.step;
+    const double shared = a.pivot_step * curvature.diagonal[a.pivot];
+    for (Index j = i; j >= 0 && directions[j].pivot == a.pivot; --j) {
+      result(i, j) += shared * directions[j].pivot_step;
     }
   }
-  return part;
+  mirror_lower(result);
+  return result;
 }
 
 Tangent::Tangent(const Model& model, const Vector& diagonal) : parameters(diagonal.size()) {
@@ -166,25 +201,13 @@ Matrix Covariance::inverse(const Execution& execution) const {
 }
 
 Matrix Covariance::in_roots(const Execution& execution) const {
-  Matrix half(tangent().parameters, tangent().size());
   const Matrix reduced = inverse(execution);
-  for (Index i = 0; i < half.cols(); ++i) half.col(i) = tangent().move(reduced.row(i).transpose());
-  Matrix result(half.rows(), half.rows());
-  for (Index i = 0; i < half.rows(); ++i) result.row(i) = tangent().move(half.row(i).transpose());
-  return result;
-}
-
-Vector Covariance::variances(const Execution& execution) const {
-  const Matrix reduced = inverse(execution);
-  const auto& directions = tangent().directions;
-  Vector result = Vector::Zero(tangent().parameters);
-  for (const Tangent::Group& group : tangent().groups) {
-    for (Index i = group.first; i < group.last; ++i) {
-      result[directions[i].index] = directions[i].step * directions[i].step * reduced(i, i);
-      for (Index j = group.first; j < group.last; ++j) {
-        result[group.pivot] += directions[i].pivot_step * reduced(i, j) * directions[j].pivot_step;
-      }
-    }
+  Matrix result = zeros(tangent().parameters, tangent().parameters);
+  for (Index i = 0; i < reduced.rows(); ++i) {
+    const Tangent::Direction& along = tangent().directions[i];
+    const Vector moved = tangent().move(reduced.row(i).transpose());
+    result.row(along.index) = along.step * moved;
+    result.row(along.pivot) += along.pivot_step * moved;
   }
   return result;
 }

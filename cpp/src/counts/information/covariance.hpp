@@ -9,9 +9,8 @@
 
 namespace mixinfer {
 
-/// The rows and columns of a curvature, each moved to its place, or left out where that is -1.
-Matrix dense_part(const Curvature& curvature, std::span<const Index> places,
-                  const Execution& execution);
+/// An eigenvalue below this, beside a unit diagonal, cannot be told from rounding.
+inline constexpr double kRoundingLevel = 1e-13;
 
 /// A basis of the directions in which the parameters may move. Each has a free parameter of its
 /// own, along which `Curvature::diagonal` is 1, and is balanced by its block's pivot. The pivot is
@@ -45,6 +44,13 @@ struct Tangent {
   bool informed = true;
 };
 
+/// The curvature's form between each two of the directions.
+Matrix along_directions(const Curvature& curvature, std::span<const Tangent::Direction> directions,
+                        const Execution& execution);
+
+/// The curvature in theta, which is infinite wherever a move meets infinite information.
+Matrix theta_matrix(const Model& model, const Curvature& curvature, const Execution& execution);
+
 /// A factored curvature. Nothing else may be asked of it unless it is positive definite.
 class Covariance {
  public:
@@ -62,8 +68,8 @@ class Covariance {
   virtual Matrix inverse(const Execution& execution) const;
   /// Of the root coordinates; by default, from `inverse`.
   virtual Matrix in_roots(const Execution& execution) const;
-  /// Of each root coordinate; by default, from `inverse`.
-  virtual Vector variances(const Execution& execution) const;
+  /// Of each root coordinate.
+  virtual Vector variances(const Execution& execution) const = 0;
 
   /// From above, by inverse iteration. It is quick, and close where it matters: when that
   /// eigenvalue stands far below the rest. It is 0 unless the matrix is positive definite.

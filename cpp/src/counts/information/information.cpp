@@ -3,17 +3,15 @@
 #include <array>
 #include <cmath>
 #include <mutex>
-#include <numeric>
 
 #include "counts/information/covariance.hpp"
 #include "counts/model_kind.hpp"
+#include "numeric/product.hpp"
 #include "numeric/require.hpp"
 
 namespace mixinfer {
 namespace {
 
-/// An eigenvalue below this, beside a unit diagonal, cannot be told from rounding.
-constexpr double kRoundingLevel = 1e-13;
 /// A matrix that can be summed again is, where rounding would show in its least eigenvalue.
 constexpr double kRefineBelow = 1e-8;
 constexpr double kRefinedLevel = 1e-18;
@@ -28,6 +26,14 @@ double root_of(double parameter) { return std::sqrt(std::max(parameter, kFloor))
 /// The derivative of a stored parameter in the entry of theta that stands for it.
 double theta_slope(const Block& block, double parameter) {
   return block.field.kind == FieldKind::root ? 2 * root_of(parameter) : 1;
+}
+
+/// Whether any move of this parameter meets infinite information.
+bool pinned(const Model& model, const Curvature& curvature, const Block& block, Index i) {
+  if (model.parameters()[i] > 0) return false;
+  if (block.field.kind == FieldKind::root && i == block.offset) return false;
+  if (!curvature.one_sided) return curvature.diagonal[i] > 0;
+  return curvature.diagonal[i] + curvature.dense(i, i) > std::sqrt(kFloor);
 }
 
 void require_dense(const Layout& layout) {
@@ -49,14 +55,6 @@ struct Information::State {
         relative_error(relative) {}
 
   Index outers() const { return std::ssize(curvature.outers); }
-
-  /// Whether any move of this parameter meets infinite information.
-  bool pinned(const Block& block, Index i) const {
-    if (model.parameters()[i] > 0) return false;
-    if (block.field.kind == FieldKind::root && i == block.offset) return false;
-    if (!curvature.one_sided) return curvature.diagonal[i] > 0;
-    return curvature.diagonal[i] + curvature.dense(i, i) > std::sqrt(kFloor);
-  }
 
   /// Null where the model is not identified.
   const Covariance* factored(const Execution& execution) {
@@ -132,16 +130,20 @@ double Information::relative_error(const Execution& execution) const {
 }
 
 Matrix Information::matrix(const Execution& execution) const {
-  const Layout& layout = model().layout();
+  return theta_matrix(model(), state_->curvature, execution);
+}
+
+Matrix theta_matrix(const Model& model, const Curvature& curvature, const Execution& execution) {
+  const Layout& layout = model.layout();
   require_dense(layout);
-  const Vector& values = model().parameters();
+  const Vector& values = model.parameters();
 
   // Each entry of theta moves its own root coordinate and the last of its block.
   std::vector<Tangent::Direction> moves;
   for (const Block& block : layout.blocks()) {
     const Index last = block.offset + block.size - 1;
     const auto slope = [&](Index i) {
-      return state_->pinned(block, i) ? 0 : 0.5 / root_of(values[i]);
+      return pinned(model, curvature, block, i) ? 0 : 0.5 / root_of(values[i]);
     };
     for (Index i = block.offset; i < last; ++i) {
       const double scale = theta_slope(block, values[i]);
@@ -149,19 +151,11 @@ Matrix Information::matrix(const Execution& execution) const {
     }
   }
 
-  std::vector<Index> places(layout.size());
-  std::iota(places.begin(), places.end(), 0);
-  const Matrix whole = dense_part(state_->curvature, places, execution);
-  Matrix result(layout.theta_size(), layout.theta_size());
-  Vector row(whole.cols());
+  Matrix result = along_directions(curvature, moves, execution);
   for (Index i = 0; i < result.rows(); ++i) {
-    const Tangent::Direction& a = moves[i];
-    row = a.step * whole.row(a.index) + a.pivot_step * whole.row(a.pivot);
-    for (Index j = 0; j <= i; ++j) {
-      const Tangent::Direction& b = moves[j];
-      const bool infinite = (i == j && a.step == 0) || (a.pivot == b.pivot && a.pivot_step == 0);
-      result(i, j) = result(j, i) =
-          infinite ? kInfinity : b.step * row[b.index] + b.pivot_step * row[b.pivot];
+    if (moves[i].step == 0) result(i, i) = kInfinity;
+    for (Index j = i; j >= 0 && moves[i].pivot_step == 0 && moves[j].pivot == moves[i].pivot; --j) {
+      result(i, j) = result(j, i) = kInfinity;
     }
   }
   return result;
@@ -183,13 +177,13 @@ Matrix Information::inverse(const Execution& execution) const {
       slopes.push_back({i, 2 * root_of(value) / theta_slope(block, value)});
     }
   }
-  Matrix result(layout.theta_size(), layout.theta_size());
+  Matrix result = zeros(layout.theta_size(), layout.theta_size());
   for (Index i = 0; i < result.rows(); ++i) {
     for (Index j = 0; j <= i; ++j) {
-      result(i, j) = result(j, i) =
-          slopes[i].value * slopes[j].value * roots(slopes[i].index, slopes[j].index);
+      result(i, j) = slopes[i].value * slopes[j].value * roots(slopes[i].index, slopes[j].index);
     }
   }
+  mirror_lower(result);
   return result;
 }
 
@@ -233,7 +227,7 @@ double Information::quadratic_form(const VectorView& difference) const {
           i == last && std::abs(change) <= kEpsilon * static_cast<double>(block.size);
       if (rounding && block.field.kind != FieldKind::root) {
         move[i] = 0;
-      } else if (change != 0 && state_->pinned(block, i)) {
+      } else if (change != 0 && pinned(model(), curvature, block, i)) {
         return kInfinity;
       }
     }

@@ -1,8 +1,7 @@
 // Monte Carlo samples only what the unknown labels add to the covariance.
 //
-// Under component l, v_l = (x - m p_l) / sqrt(mean size * p_l) + sqrt(p_l) holds the scores of both
-// p_l and w_l, and its second moment is the identity. Let A be the sampled information on that
-// scale and C the complete-data information of the same draws. The estimate is the inverse of
+// Let A be the sampled information and C the complete-data information of the same draws, on the
+// scale where the mean of C is the identity. The estimate is the inverse of
 //
 //     I + A^-1 - C^-1.
 //
@@ -11,7 +10,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "counts/information/proposal.hpp"
+#include "counts/information/covariance.hpp"
+#include "counts/information/sampled_scores.hpp"
 #include "counts/model_kind.hpp"
 #include "numeric/cholesky.hpp"
 #include "numeric/parallel.hpp"
@@ -21,17 +21,22 @@
 namespace mixinfer {
 namespace {
 
-constexpr Index kDrawsPerBlock = 128;
+constexpr Index kDrawsPerBlock = 256;
 constexpr double kDefaultSamplingSeconds = 1.2;
 constexpr double kMaxSeconds = 600;
 /// The relative error of the standard errors at which sampling stops early.
 constexpr double kSettledEstimate = 1e-4;
 constexpr double kSettledEntries = 2e-3;
+/// Memberships below about this are thinned. That adds less than its square to any eigenvalue, so
+/// it is given up where the least is below `kLeastThinned`.
+constexpr double kFaintMembership = 2e-3;
+constexpr double kLeastThinned = 3e-4;
 
 double seconds_per_draw(const Model& model) {
   const auto s = static_cast<double>(model.components());
   const auto k = static_cast<double>(model.categories());
-  return 1e-9 * (60 + 20 * k + s * (s + 1.5 * k) + (s + 1) * s * k * k / 90);
+  return 1e-9 * (60 + 15 * k + s * (20 + 0.6 * k)) +
+         SampledScores::seconds_per_draw(model.components(), model.categories());
 }
 
 /// The work is cut into streams, and the error comes from the spread of batches of them. A large
@@ -50,7 +55,7 @@ struct Design {
             static_cast<double>(streams * std::max<Index>((size <= 1500 ? 6 : 4) * size, 1024))) {}
 
   double estimating_seconds() const {
-    return 1.2e-10 * std::pow(static_cast<double>(size), 3) * static_cast<double>(batches + 1);
+    return 9e-11 * std::pow(static_cast<double>(size), 3) * static_cast<double>(batches + 1);
   }
 
   Index size;
@@ -59,24 +64,12 @@ struct Design {
   double least_draws;
 };
 
-/// The lower triangles of A and of each component's block of C, side by side, times `draws`.
-struct Sums {
-  Matrix observed;
-  Matrix complete;
-  double draws = 0;
-
-  Sums& operator+=(const Sums& other) {
-    observed += other.observed;
-    complete += other.complete;
-    draws += other.draws;
-    return *this;
-  }
-};
-
 /// A matrix in theta, with its standard errors unless it is singular.
 struct Estimate {
   Matrix matrix;
   Vector errors;
+  /// From below, beside the complete-data information.
+  double least_eigenvalue = 0;
 };
 
 double standard_error(double squares, const std::vector<Estimate>& estimates) {
@@ -113,24 +106,72 @@ double relative_error(const std::vector<Estimate>& estimates) {
   return standard_error(squares.maxCoeff(), estimates);
 }
 
-Matrix sampled_inverse(const Matrix& matrix, const Execution& execution) {
-  const Cholesky factor(matrix, execution);
+Matrix sampled_inverse(Matrix matrix, const Execution& execution) {
+  const Cholesky factor = Cholesky::consuming(std::move(matrix), execution);
   require<NotConverged>(factor.positive_definite(),
                         "Monte Carlo drew too few different clusters; give a smaller tol");
   return factor.inverse(execution);
 }
 
-/// The sum of a' b(first, rows) over runs of the rows of a, where that is symmetric.
-template <class Rows>
-Matrix symmetric_product(const Matrix& a, const Rows& b, const Execution& execution) {
-  Matrix sum = Matrix::Zero(a.cols(), a.cols());
-  for (Index first = 0; first < a.rows(); first += kDrawsPerBlock) {
-    execution.checkpoint();
-    const Index rows = std::min(kDrawsPerBlock, a.rows() - first);
-    add_lower_cross_product(a.middleRows(first, rows), b(first, rows), sum);
+/// The estimate needs no inverse of A, which may be singular. Scale A to a diagonal of at most 1,
+/// so that small rows keep their digits, and let G^-1 be I plus the block diagonal C^-1 - I on that
+/// scale. Two Woodbury steps then give G ((A + I)^-1 + G - I)^-1 G - G.
+Matrix calibrated(SampledScores::Means means, const Execution& execution) {
+  Matrix matrix = std::move(means.observed);
+  const Vector scale = matrix.diagonal().cwiseMax(0.0).cwiseMin(1.0).cwiseSqrt();
+  const Vector unscale = (scale.array() > 0).select(scale.cwiseInverse(), 0);
+  matrix = unscale.asDiagonal() * matrix * unscale.asDiagonal();
+  matrix.diagonal().array() += 1;
+  matrix = sampled_inverse(std::move(matrix), execution);
+
+  std::vector<Matrix>& blocks = means.complete;
+  const Index k = blocks[0].rows();
+  for (Index l = 0; l < std::ssize(blocks); ++l) {
+    Matrix& block = blocks[l];
+    const auto own = scale.segment(l * k, k);
+    block.diagonal().array() += (own.array() == 0).cast<double>();
+    block = sampled_inverse(std::move(block), execution);
+    block = own.asDiagonal() * block * own.asDiagonal();
+    block.diagonal().array() += 1 - own.array().square();
+    block = sampled_inverse(std::move(block), execution);
+    matrix.block(l * k, l * k, k, k) += block - Matrix::Identity(k, k);
   }
-  mirror_lower(sum);
-  return sum;
+  matrix = sampled_inverse(std::move(matrix), execution);
+
+  for (Index a = 0; a < std::ssize(blocks); ++a) {
+    for (Index b = 0; b <= a; ++b) {
+      execution.checkpoint();
+      auto part = matrix.block(a * k, b * k, k, k);
+      const Matrix half = product(blocks[a], part);
+      part.setZero();
+      if (a == b) part -= blocks[a];
+      add_product(half, blocks[b], part);
+    }
+  }
+  mirror_lower(matrix);
+  matrix = scale.asDiagonal() * matrix * scale.asDiagonal();
+  return matrix;
+}
+
+/// In root coordinates, where a weight's score is its component's v along sqrt(p). The matrix is
+/// its own scale, since each row is accurate beside its own diagonal entry.
+Curvature sampled_curvature(const Model& model, const Vector& complete, const Matrix& information) {
+  const Index k = model.categories();
+  const Index size = information.rows();
+  Matrix dense = zeros(complete.size(), complete.size());
+  dense.topLeftCorner(size, size) = information;
+  for (Index l = 0; l < model.components(); ++l) {
+    const Index known = size + l;
+    const Matrix roots = model.probs().row(l).cwiseSqrt();
+    dense.row(known).head(known) = product(roots, dense.block(l * k, 0, k, known));
+    dense.col(known).head(known) = dense.row(known).head(known).transpose().eval();
+    dense(known, known) = dense.row(known).segment(l * k, k).dot(roots.row(0));
+  }
+  const Vector scale = complete.cwiseSqrt();
+  dense = scale.asDiagonal() * dense * scale.asDiagonal();
+  Vector diagonal = (dense.diagonal().array() > 0).select(dense.diagonal(), complete);
+  dense.diagonal() -= diagonal;
+  return {std::move(diagonal), std::move(dense)};
 }
 
 class Sampler {
@@ -139,59 +180,34 @@ class Sampler {
       : model_(model),
         design_(model),
         proposal_(model, sizes),
+        sample_(sizes),
         complete_(complete_information(model, sizes)),
-        roots_(model.parameters().head(design_.size)) {
-    const SampleSize sample(sizes);
-    mean_size_ = sample.trials / sample.clusters;
-    for (Index i = 0; i < design_.size; ++i) {
-      const bool free = roots_[i] > 0 && model.weights()[i / model.categories()] > 0;
-      roots_[i] = free ? std::sqrt(std::max(roots_[i], kFloor)) : 0;
-    }
-    scales_ = (roots_.array() > 0).select((std::sqrt(mean_size_) * roots_).cwiseInverse(), 0);
-    for (Index stream = 0; stream < design_.streams; ++stream) {
+        faint_(kFaintMembership * static_cast<double>(model.components())) {
+    if (!worth_thinning()) faint_ = 0;
+    for (Index stream = 0; stream < design_.streams; ++stream)
       generators_.emplace_back(seed, stream);
-      sums_.push_back({Matrix::Zero(design_.size, design_.size),
-                       Matrix::Zero(model.categories(), design_.size)});
-    }
   }
 
-  void add_draws(double draws, const Execution& execution) {
-    const auto each = static_cast<Index>(draws) / design_.streams + 1;
-    const double spacing = 1 / static_cast<double>(each);
-    const auto run = [&](Index stream, const Execution& inner) {
-      Rng& rng = generators_[stream];
-      const double start = rng.uniform();
-      for (Index done = 0; done < each; done += kDrawsPerBlock) {
-        inner.checkpoint();
-        const double first = (static_cast<double>(done) + start) * spacing;
-        add(proposal_.draw(std::min(kDrawsPerBlock, each - done), first, spacing, rng),
-            sums_[stream]);
-      }
-    };
-    parallel_for({design_.streams, "Monte Carlo", draws * seconds_per_draw(model_)}, execution,
-                 run);
-  }
-
-  Information estimate(const Execution& execution) const {
+  /// From at least this many draws in all.
+  Information estimate(double draws, const Execution& execution) {
+    add_draws(draws, execution);
     // The last is from all the draws.
     std::vector<Estimate> estimates(design_.batches + 1);
     Curvature whole;
     const auto run = [&](Index batch, const Execution& inner) {
-      const Index first = batch % design_.batches;
-      const Index stride = batch < design_.batches ? std::max<Index>(design_.batches, 2) : 1;
-      Sums sums = sums_[first];
-      for (Index i = first + stride; i < design_.streams; i += stride) sums += sums_[i];
-      Curvature own = curvature(calibrated(std::move(sums), inner));
-      if (batch == design_.batches) whole = own;
-      const Information part(model_, std::move(own), InformationMethod::monte_carlo);
-      estimates[batch].matrix = part.matrix(inner);
-      if (part.identified(inner)) estimates[batch].errors = part.variances(inner).cwiseSqrt();
+      Curvature own = curvature_of(batch, inner);
+      estimates[batch] = describe(own, inner);
+      if (batch == design_.batches) whole = std::move(own);
     };
     parallel_for({design_.batches + 1, {}, design_.estimating_seconds()}, execution, run);
+    if (faint_ > 0 && estimates.back().least_eigenvalue < kLeastThinned) {
+      faint_ = drawn_ = 0;
+      estimates.clear();
+      return estimate(draws, execution);
+    }
 
     // Batches can agree because all of them missed an outcome.
-    const double draws = sums_[0].draws * static_cast<double>(design_.streams);
-    const double unseen = 64 * kEpsilon + 4 * proposal_.confusion() / draws;
+    const double unseen = 64 * kEpsilon + proposal_.resolution(drawn_);
     const Information approximate(model_, {complete_}, InformationMethod::approximate);
     return {model_, std::move(whole), InformationMethod::monte_carlo,
             unseen + entry_error(estimates, approximate.matrix().diagonal()),
@@ -199,95 +215,77 @@ class Sampler {
   }
 
  private:
-  void add(const Proposal::Draws& draws, Sums& sums) const {
+  /// Thinning must save much of the time, and blur less than one draw does anyway.
+  bool worth_thinning() const {
+    const double blur =
+        3 * kFaintMembership * static_cast<double>(design_.size) / design_.least_draws;
+    if (proposal_.resolution(design_.least_draws) < blur) return false;
+    constexpr Index kRows = 64;
+    Rng rng(0);
+    Proposal::Draws draws = proposal_.draw(kRows, 0.5 / kRows, 1.0 / kRows, rng);
+    thin_faint_ratios(draws, faint_, rng);
     const Index k = model_.categories();
-    const Index rows = draws.counts.rows();
-    Matrix observed(rows, design_.size);
-    Matrix complete(rows, k);
-    for (Index l = 0; l < model_.components(); ++l) {
-      const double* probs = model_.parameters().data() + l * k;
-      const double* scales = scales_.data() + l * k;
-      const double* roots = roots_.data() + l * k;
-      const double weight = model_.weights()[l];
-      vectorized([&] {
-        for (Index i = 0; i < rows; ++i) {
-          const double* x = &draws.counts(i, 0);
-          const double trials = draws.trials[i];
-          // Scores that vanish are dropped before their products turn subnormal and slow.
-          const double ratio = draws.ratios(i, l) > kFloor ? draws.ratios(i, l) : 0;
-          const double size = std::sqrt(draws.importance[i] * ratio);
-          const double membership = std::sqrt(weight * ratio);
-          double* labelled = &complete(i, 0);
-          double* mixed = &observed(i, l * k);
-          MIXINFER_SIMD
-          for (Index j = 0; j < k; ++j) {
-            labelled[j] = size * ((x[j] - trials * probs[j]) * scales[j] + roots[j]);
-            mixed[j] = membership * labelled[j];
-          }
-        }
-      });
-      add_lower_cross_product(complete, complete, sums.complete.middleCols(l * k, k));
+    double saved = 0;
+    for (const auto& ratios : draws.ratios.rowwise()) {
+      saved += SampledScores::seconds_per_draw(ratios.size(), k) -
+               SampledScores::seconds_per_draw((ratios.array() > 0).count(), k);
     }
-    add_lower_cross_product(observed, observed, sums.observed);
-    sums.draws += static_cast<double>(rows);
+    return saved / kRows > 0.4 * seconds_per_draw(model_);
   }
 
-  /// By two Woodbury steps, through B = (A^-1 + I)^-1, since A may be singular.
-  Matrix calibrated(Sums sums, const Execution& execution) const {
-    const Index k = model_.categories();
-    Matrix& observed = sums.observed;
-    mirror_lower(observed);
-    observed /= sums.draws;
-    Matrix middle = observed + Matrix::Identity(design_.size, design_.size);
-    const auto rows_of_middle = [&](Index first, Index rows) {
-      return middle.middleRows(first, rows);
+  void add_draws(double wanted, const Execution& execution) {
+    if (drawn_ == 0) sums_ = std::vector(design_.streams, SampledScores(model_));
+    const auto each = static_cast<Index>(std::max(wanted - drawn_, 0.0)) / design_.streams + 1;
+    const double spacing = 1 / static_cast<double>(each);
+    const auto run = [&](Index stream, const Execution& inner) {
+      Rng& rng = generators_[stream];
+      const double start = rng.uniform();
+      for (Index done = 0; done < each; done += kDrawsPerBlock) {
+        inner.checkpoint();
+        const double first = (static_cast<double>(done) + start) * spacing;
+        auto draws = proposal_.draw(std::min(kDrawsPerBlock, each - done), first, spacing, rng);
+        if (faint_ > 0) thin_faint_ratios(draws, faint_, rng);
+        sums_[stream].add(draws, inner);
+      }
     };
-    middle = sampled_inverse(middle, execution);
-    const Matrix damped = symmetric_product(observed, rows_of_middle, execution);
-    middle = -damped;
-    for (Index first = 0; first < design_.size; first += k) {
-      mirror_lower(sums.complete.middleCols(first, k));
-      middle.block(first, first, k, k) += sums.complete.middleCols(first, k) / sums.draws;
-    }
-    middle.diagonal() += (roots_.array() == 0).cast<double>().matrix();
-    middle = sampled_inverse(middle, execution);
-    const auto solved = [&](Index first, Index rows) {
-      return product(rows_of_middle(first, rows), damped);
-    };
-    return damped + symmetric_product(damped, solved, execution);
+    const auto added = static_cast<double>(each * design_.streams);
+    parallel_for({design_.streams, "Monte Carlo", added * seconds_per_draw(model_)}, execution,
+                 run);
+    drawn_ += added;
   }
 
-  /// In root coordinates, where a weight's score is its component's v along sqrt(p). The matrix is
-  /// its own scale, since each row is accurate beside its own diagonal entry.
-  Curvature curvature(const Matrix& information) const {
-    const Index k = model_.categories();
-    const Index size = design_.size;
-    Matrix dense(complete_.size(), complete_.size());
-    dense.topLeftCorner(size, size) = information;
-    for (Index l = 0; l < model_.components(); ++l) {
-      const Index known = size + l;
-      const Matrix roots = roots_.segment(l * k, k).transpose();
-      dense.row(known).head(known) = product(roots, dense.block(l * k, 0, k, known));
-      dense.col(known).head(known) = dense.row(known).head(known).transpose().eval();
-      dense(known, known) = dense.row(known).segment(l * k, k).dot(roots.row(0));
+  Curvature curvature_of(Index batch, const Execution& execution) const {
+    const Index stride = batch < design_.batches ? std::max<Index>(design_.batches, 2) : 1;
+    std::vector<const SampledScores*> parts;
+    for (Index i = batch % design_.batches; i < design_.streams; i += stride) {
+      parts.push_back(&sums_[i]);
     }
-    const Vector scale = complete_.cwiseSqrt();
-    dense = scale.asDiagonal() * dense * scale.asDiagonal();
-    Vector diagonal = (dense.diagonal().array() > 0).select(dense.diagonal(), complete_);
-    dense.diagonal() -= diagonal;
-    return {std::move(diagonal), std::move(dense)};
+    auto means = SampledScores::means(parts, sample_.trials / sample_.clusters, execution);
+    return sampled_curvature(model_, complete_, calibrated(std::move(means), execution));
+  }
+
+  Estimate describe(const Curvature& curvature, const Execution& execution) const {
+    Estimate estimate{theta_matrix(model_, curvature, execution), {}};
+    Tangent tangent(model_, curvature.diagonal);
+    if (!tangent.informed) return estimate;
+    const auto covariance = dense_covariance(std::move(tangent), curvature, execution);
+    const double least = covariance->least_eigenvalue();
+    if (least > kRoundingLevel) estimate.errors = covariance->variances(execution).cwiseSqrt();
+    estimate.least_eigenvalue =
+        least * curvature.diagonal.cwiseQuotient(floored(complete_)).minCoeff();
+    return estimate;
   }
 
   const Model& model_;
   Design design_;
   Proposal proposal_;
+  SampleSize sample_;
   Vector complete_;
-  /// sqrt(p) and 1 / sqrt(mean size * p), or 0 for a parameter that is held fixed.
-  Vector roots_;
-  Vector scales_;
-  double mean_size_ = 0;
+  /// The ratio below which a component is thinned from a draw.
+  double faint_;
+  double drawn_ = 0;
   std::vector<Rng> generators_;
-  std::vector<Sums> sums_;
+  std::vector<SampledScores> sums_;
 };
 
 }  // namespace
@@ -309,16 +307,16 @@ Information sampled_information(const Model& model, const ClusterSizes& sizes,
   Sampler sampler(model, sizes, options.seed);
   // A pilot is worth its estimate only where it is a small part of the whole.
   double wanted = options.tolerance || most > 8 * least ? least : std::max(least, most);
-  for (double drawn = 0;;) {
-    sampler.add_draws(wanted - drawn, execution);
-    drawn = wanted;
-    Information result = sampler.estimate(execution);
+  while (true) {
+    const double drawn = wanted;
+    Information result = sampler.estimate(drawn, execution);
+    if (!options.tolerance && drawn >= most) return result;
     // A singular matrix has no standard errors to settle, so its entries decide.
     const double excess = options.tolerance ? result.error() / *options.tolerance
                           : result.identified(execution)
                               ? result.relative_error(execution) / kSettledEstimate
                               : result.error() / kSettledEntries;
-    if (excess <= 1 || (!options.tolerance && drawn >= most)) return result;
+    if (excess <= 1) return result;
     wanted = std::max(2.0, 1.5 * excess * excess) * drawn;
     require<LimitExceeded>(!options.tolerance || wanted <= most,
                            "Monte Carlo cannot reach tol=", options.tolerance.value_or(0),

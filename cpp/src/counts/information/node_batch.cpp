@@ -34,8 +34,8 @@ NodeBatch::NodeBatch(const SubsetTerm& term, const ClusterSizes& sizes)
       deviations_(2 * kSize, padded(term.blend.centre.size())),
       weighted_(2 * kSize, deviations_.cols() + kMaxLanes) {
   const Index k = term.blend.centre.size();
-  pairs_.assign(term.blend.size() * (term.blend.size() - 1) / 2,
-                {.counts = Matrix::Zero(k + 2, k)});
+  pairs_.resize(term.blend.size() * (term.blend.size() - 1) / 2);
+  for (PairMoments& pair : pairs_) pair.counts = zeros(k + 2, k);
   std::int64_t reached = 2;
   double total = 0;
   for (const SizeClass& size : sizes) {

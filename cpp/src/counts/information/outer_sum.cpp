@@ -15,6 +15,8 @@ double product_seconds(double size) { return 1e-9 * (18 + size * size / 60); }
 
 }  // namespace
 
+OuterSum::OuterSum(Index size) : sum_(zeros(size, size)) {}
+
 double OuterSum::seconds(double entries, double size) {
   return 1e-9 * entries + std::min(loop_seconds(entries), product_seconds(size));
 }

@@ -10,7 +10,7 @@ namespace mixinfer {
 /// entry than a plain loop, but it also visits the zeros; each vector takes the cheaper way.
 class OuterSum {
  public:
-  explicit OuterSum(Index size) : sum_(Matrix::Zero(size, size)) {}
+  explicit OuterSum(Index size);
 
   /// The time for a vector with so many entries.
   static double seconds(double entries, double size);

@@ -4,6 +4,7 @@
 
 #include "counts/information/routes.hpp"
 #include "counts/model_kind.hpp"
+#include "numeric/product.hpp"
 
 namespace mixinfer {
 namespace {
@@ -32,15 +33,15 @@ Matrix central_moment(const PairMoments& moments, const Vector& centre) {
   const Index k = centre.size();
   const double trials = moments.sizes[1];
   const auto mean = moments.counts.row(k);
-  Matrix result(k, k);
+  Matrix result = zeros(k, k);
   for (Index i = 0; i < k; ++i) {
     const double expected = trials * centre[i] + mean[i];
     for (Index j = 0; j <= i; ++j) {
-      result(i, j) = result(j, i) =
-          moments.counts(i, j) - expected * centre[j] - centre[i] * mean[j];
+      result(i, j) = moments.counts(i, j) - expected * centre[j] - centre[i] * mean[j];
     }
     result(i, i) += expected;
   }
+  mirror_lower(result);
   return result;
 }
 
@@ -89,7 +90,7 @@ void subtract_missing(const Model& model, const Blend& blend, const SubsetMoment
 Information spectral_information(const Model& model, const ClusterSizes& sizes,
                                  const SpectralPlan& plan, const Execution& execution) {
   Curvature curvature{complete_information(model, sizes)};
-  if (!plan.terms.empty()) curvature.dense.setZero(model.layout().size(), model.layout().size());
+  if (!plan.terms.empty()) curvature.dense = zeros(model.layout().size(), model.layout().size());
   double error = plan.error + 4 * kEpsilon;
   double done = 0;
   for (const SubsetTerm& term : plan.terms) {
