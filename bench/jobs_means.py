@@ -57,6 +57,15 @@ def further_columns() -> Iterator[Row]:
             yield Row(f"mean, {name}, n = {n:,}", brief_time(ours), "SciPy SLSQP", peer)
 
 
+def unequal_exposures() -> Iterator[Row]:
+    rng = np.random.default_rng(0)
+    exposure = 1e4 ** rng.random(5000)
+    ours = partial(infer, rng.poisson(exposure * rng.lognormal(7, 1, 5000)), mi.Poisson())
+    note = "over 1,000 means in the fitted mixing"
+    seconds = brief_time(partial(ours, exposure=exposure))
+    yield Row("mean, Poisson, exposures from 1 to 10,000, n = 5,000", seconds, note=note)
+
+
 def ten_million_rows() -> Iterator[Row]:
     for n in (10**6, 10**7):
         setup = f"x = mi.Exponential().mixed([1, 3, 20]).sample({n})"
@@ -166,6 +175,7 @@ def mixed_families() -> Iterator[Row]:
 JOBS = [
     default_interval,
     further_columns,
+    unequal_exposures,
     ten_million_rows,
     mixing_weights,
     diagnostics,

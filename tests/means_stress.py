@@ -115,7 +115,7 @@ def log_likelihoods(x, family, means, *, exposure=1, censored=False, **_):
         return np.where(censored, law.logsf(x - family.discrete, *arguments), exact)
 
 
-def _check_answer(answer, x, options):
+def check_answer(answer, x, options):
     family, (low, high) = answer.family, answer.interval
     assert answer.support[0] <= low <= answer.estimate <= high <= answer.support[1]
     assert np.isfinite([answer.loglik, answer.unmixed.loglik, *answer.unmixed.interval]).all()
@@ -252,7 +252,7 @@ def check(seed):
     try:
         answer = mi.infer_mean(x, family, threads=1, **options)
         reached = "interval"
-        _check_answer(answer, x, options)
+        check_answer(answer, x, options)
         assert "nan" not in f"{answer} {question(answer, rng)}".split()
     except mi.InvalidInput:
         return reached

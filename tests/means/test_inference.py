@@ -7,7 +7,7 @@ from scipy import optimize, special, stats
 
 import mixinfer as mi
 from means_cases import each_family, mixed_sample
-from means_stress import draw, log_likelihoods
+from means_stress import check_answer, draw, log_likelihoods
 from shared_data import data_file, reference_values
 
 
@@ -186,10 +186,22 @@ def test_censored_data_far_wider_than_the_family_give_kaplan_and_meiers_mean(fam
     assert answer.estimate == pytest.approx(mean, rel=1e-5)
 
 
+@pytest.mark.parametrize("family", [mi.Poisson(), mi.Normal(30)], ids=repr)
+@pytest.mark.parametrize("censoring", [0, 0.3])
+def test_very_unequal_exposures_reach_the_maximum(family, censoring):
+    rng = np.random.default_rng(1)
+    exposure = 3e3 ** rng.random(600)
+    x = draw(rng, family, rng.uniform(50, 500, 600), exposure)
+    columns = {"exposure": exposure, "censored": rng.random(600) < censoring}
+    answer = mi.infer_mean(x, family, **columns)
+    assert answer.mixing.means.size > 100
+    check_answer(answer, x, columns)
+
+
 def test_a_row_that_spans_too_many_resolved_means_is_refused():
-    exposure = np.r_[1e-5, np.ones(1200)]
+    exposure = np.r_[1e-5, np.ones(3000)]
     with pytest.raises(mi.LimitExceeded, match="exposures so unequal"):
-        mi.infer_mean(100 * np.arange(1201) * exposure, mi.Normal(1), exposure=exposure)
+        mi.infer_mean(100 * np.arange(3001) * exposure, mi.Normal(1), exposure=exposure)
 
 
 def test_zeros_and_ties_give_a_finite_interval():

@@ -182,7 +182,7 @@ MeanInfluence mean_influence(const Sample& sample, const Family& family, const M
     const std::optional<Sample> table = tabulate(sample, execution);
     const Sample& source = table ? *table : sample;
     if (method == InfluenceMethod::deletion || source.values.size() <= 3 * kMostDeletions) {
-      const Rows rows(source);
+      const Rows rows(source, execution);
       if (method == InfluenceMethod::deletion || rows.size() <= kMostDeletions) {
         return influence_by_deletion(sample, rows, family, options, execution);
       }

@@ -113,7 +113,7 @@ class HullSampler {
         options_(options),
         execution_(execution),
         survey_(survey_plain_sample(sample, family.model())),
-        table_(Rows(tabulate(sample, execution).value_or(sample)).to_sample()),
+        table_(Rows(tabulate(sample, execution).value_or(sample), execution).to_sample()),
         half_width_(options.half_width.value_or(0.7 * family.model().sd(survey_.mean, 1))),
         rng_(options.seed) {
     require(half_width_ > 0 && half_width_ < kInfinity, "half_width must be positive; got ",

@@ -41,7 +41,7 @@ Analysis::Analysis(const Sample& sample, const Family& family, const MeanOptions
     const Support support =
         choose_support(options.support, survey, answer.unmixed.estimate, family.model());
     answer.support = support.stated;
-    RowLikelihood likelihood(rows, family, support.working);
+    RowLikelihood likelihood(rows, family, support.working, execution);
     if (options.support && survey.censored == 0) {
       require_mean_within_reach(unmixed, answer.unmixed, support);
     }

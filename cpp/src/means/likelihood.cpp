@@ -32,7 +32,7 @@ void accumulate(const double* terms, double log_weight, Index size, double* shif
 
 }  // namespace
 
-RowLikelihood::RowLikelihood(Rows rows, Family family, Interval support)
+RowLikelihood::RowLikelihood(Rows rows, Family family, Interval support, const Execution& execution)
     : rows_(std::move(rows)),
       family_(std::move(family)),
       support_(support),
@@ -47,7 +47,7 @@ RowLikelihood::RowLikelihood(Rows rows, Family family, Interval support)
   family_.model().kernels(rows_.span(), best_means_.data(), peaks_.data());
   family_.model().constants(rows_.span(), constants.data());
   loglik_offset_ = rows_.counts().dot(peaks_ + constants);
-  if (rows_.size() > kDenseRows) find_reaches();
+  if (rows_.size() > kDenseRows) find_reaches(execution);
 }
 
 void RowLikelihood::require_rows_within_reach() const {
@@ -64,11 +64,12 @@ void RowLikelihood::require_rows_within_reach() const {
   }
 }
 
-void RowLikelihood::find_reaches() {
+void RowLikelihood::find_reaches(const Execution& execution) {
   const Index size = rows_.size();
   lowest_.resize(size);
   highest_.resize(size);
   for (Index i = 0; i < size; ++i) {
+    if (i % 64 == 63) execution.checkpoint();
     const Row row = rows_[i];
     const double z =
         family().to_scale(std::clamp(row.rate(), support_.low, support_.high), row.exposure);

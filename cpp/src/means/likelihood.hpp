@@ -21,7 +21,11 @@ struct Band {
 /// so work follows a band of rows, and stays linear when the data span many standard deviations.
 class RowLikelihood {
  public:
-  RowLikelihood(Rows rows, Family family, Interval support);
+  RowLikelihood(Rows rows, Family family, Interval support, const Execution& execution);
+  /// The same family and support for other rows.
+  RowLikelihood of(Rows rows, const Execution& execution) const {
+    return {std::move(rows), family_, support_, execution};
+  }
 
   /// Throws if no mean in the support could have given some row.
   void require_rows_within_reach() const;
@@ -44,7 +48,7 @@ class RowLikelihood {
   double loglik_offset() const { return loglik_offset_; }
 
  private:
-  void find_reaches();
+  void find_reaches(const Execution& execution);
 
   Rows rows_;
   Family family_;

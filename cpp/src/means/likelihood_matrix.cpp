@@ -47,6 +47,35 @@ class Lattice {
   double next_ = -kInfinity;
 };
 
+/// The rows in groups, from the narrowest likelihoods to the widest; none if one group would do.
+std::vector<RowLikelihood> parts_by_width(const RowLikelihood& likelihood,
+                                          const Execution& execution) {
+  constexpr Index kLeastRows = 128;
+  // In standard deviations across the support. Rows that see fewer have no band to speak of.
+  constexpr double kLeastSpan = 30;
+  const Rows& rows = likelihood.rows();
+  if (rows.plain() || rows.size() <= 2 * kLeastRows) return {};
+  const FamilyModel& family = likelihood.family();
+  const auto [low, high] = likelihood.support();
+  std::map<double, std::vector<Row>, std::greater<>> levels;
+  for (Index i = 0; i < rows.size(); ++i) {
+    const double exposure = rows[i].exposure;
+    const double span = family.to_scale(high, exposure) - family.to_scale(low, exposure);
+    levels[std::floor(std::log(std::max(span / kLeastSpan, 1.0)))].push_back(rows[i]);
+  }
+  std::vector<std::vector<Row>> groups(1);
+  for (const auto& [level, members] : levels) {
+    if (std::ssize(groups.back()) >= kLeastRows) groups.emplace_back();
+    groups.back().insert(groups.back().end(), members.begin(), members.end());
+  }
+  std::vector<RowLikelihood> parts;
+  if (groups.size() == 1) return parts;
+  parts.reserve(groups.size());
+  for (auto& group : groups)
+    parts.push_back(likelihood.of(Rows(std::move(group), execution), execution));
+  return parts;
+}
+
 }  // namespace
 
 std::vector<double> starting_grid(const RowLikelihood& likelihood) {
@@ -80,12 +109,32 @@ std::vector<double> starting_grid(const RowLikelihood& likelihood) {
 
 LikelihoodMatrix::LikelihoodMatrix(const RowLikelihood& likelihood,
                                    const std::vector<double>& means, const Execution& execution)
-    : counts_(likelihood.rows().counts()),
-      plateau_(likelihood.plateau()),
-      best_means_(counts_.size()),
+    : whole_(&likelihood),
+      parts_(parts_by_width(likelihood, execution)),
       loglik_offset_(likelihood.loglik_offset()) {
-  for (Index i = 0; i < counts_.size(); ++i) best_means_[i] = likelihood.best_mean(i);
-  insert(likelihood, means, execution);
+  Index height = 0;
+  Index entries = 0;
+  bool has_plateau = false;
+  for (std::size_t t = 0; t < std::max<std::size_t>(1, parts_.size()); ++t) {
+    tiers_.push_back({{height, height + source(t).rows().padded_size()}});
+    height = tiers_[t].rows.last;
+    has_plateau = has_plateau || source(t).plateau().size() > 0;
+    for (const double mean : means) entries += source(t).varying_band(mean).size();
+  }
+  require<LimitExceeded>(entries <= kMostEntries, "the data spread over so many standard ",
+                         "deviations of the ", likelihood.family().name, " family that their ",
+                         "likelihood needs over 2 GB; a family with more variance would suit them");
+  counts_.resize(height);
+  best_means_.resize(height);
+  plateau_.setZero(has_plateau ? height : 0);
+  for (std::size_t t = 0; t < tiers_.size(); ++t) {
+    const RowLikelihood& part = source(t);
+    const Band rows = tiers_[t].rows;
+    counts_.segment(rows.first, rows.size()) = part.rows().counts();
+    if (part.plateau().size() > 0) plateau_.segment(rows.first, rows.size()) = part.plateau();
+    for (Index i = 0; i < rows.size(); ++i) best_means_[rows.first + i] = part.best_mean(i);
+  }
+  insert(means, execution);
 }
 
 LikelihoodMatrix::LikelihoodMatrix(const MatrixView& dense, const VectorView& frequencies,
@@ -131,40 +180,42 @@ LikelihoodMatrix::LikelihoodMatrix(const MatrixView& dense, const VectorView& fr
     }
   });
   loglik_offset_ = counts_.dot(peaks.array().log().matrix());
+  Tier& tier = tiers_.emplace_back(Tier{{0, height}});
   for (Index j = 0; j < dense.cols(); ++j) {
-    columns_.push_back({static_cast<double>(j), {0, height}, values + j * height});
+    tier.columns.push_back({static_cast<double>(j), tier.rows, values + j * height});
   }
 }
 
-void LikelihoodMatrix::insert(const RowLikelihood& likelihood, const std::vector<double>& means,
-                              const Execution& execution) {
-  const Index old_size = size();
-  Index entries = 0;
-  columns_.reserve(columns_.size() + means.size());
-  for (const double mean : means) {
-    entries += columns_.emplace_back(Column{mean, likelihood.varying_band(mean)}).band.size();
+void LikelihoodMatrix::insert(const std::vector<double>& means, const Execution& execution) {
+  for (std::size_t t = 0; t < tiers_.size(); ++t) {
+    auto& [rows, columns] = tiers_[t];
+    const Index old_size = std::ssize(columns);
+    Index entries = 0;
+    columns.reserve(columns.size() + means.size());
+    for (const double mean : means) {
+      entries += columns.emplace_back(Column{mean, source(t).varying_band(mean)}).band.size();
+    }
+    double* values = storage_.emplace_back(entries).data();
+    prefer_huge_pages(values, entries);
+    for (Index j = old_size; j < std::ssize(columns); ++j) {
+      if (j % 64 == 63) execution.checkpoint();
+      Column& column = columns[j];
+      source(t).evaluate(column.mean, column.band, values);
+      column.band = {rows.first + column.band.first, rows.first + column.band.last};
+      column.values = values;
+      values += column.band.size();
+    }
+    std::inplace_merge(columns.begin(), columns.begin() + old_size, columns.end(),
+                       [](const Column& a, const Column& b) { return a.mean < b.mean; });
   }
-  entries_ += entries;
-  require<LimitExceeded>(entries_ <= kMostEntries, "the data spread over so many standard ",
-                         "deviations of the ", likelihood.family().name, " family that their ",
-                         "likelihood needs over 2 GB; a family with more variance would suit them");
-  double* values = storage_.emplace_back(entries).data();
-  for (Index j = old_size; j < size(); ++j) {
-    if (j % 64 == 63) execution.checkpoint();
-    Column& column = columns_[j];
-    likelihood.evaluate(column.mean, column.band, values);
-    column.values = values;
-    values += column.band.size();
-  }
-  std::inplace_merge(columns_.begin(), columns_.begin() + old_size, columns_.end(),
-                     [](const Column& a, const Column& b) { return a.mean < b.mean; });
 }
 
 Index LikelihoodMatrix::find(double mean) const {
-  const auto above = std::partition_point(columns_.begin() + 1, columns_.end(),
+  const std::vector<Column>& columns = tiers_[0].columns;
+  const auto above = std::partition_point(columns.begin() + 1, columns.end(),
                                           [&](const Column& column) { return column.mean < mean; });
-  const bool below = above == columns_.end() || mean - (above - 1)->mean < above->mean - mean;
-  return above - columns_.begin() - (below ? 1 : 0);
+  const bool below = above == columns.end() || mean - (above - 1)->mean < above->mean - mean;
+  return above - columns.begin() - (below ? 1 : 0);
 }
 
 }  // namespace mixinfer

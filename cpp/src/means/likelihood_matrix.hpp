@@ -6,8 +6,8 @@
 
 namespace mixinfer {
 
-/// The likelihood of the rows at one mean, which is the matrix's plateau before `band` and zero
-/// after it.
+/// The likelihood of a tier's rows at one mean, which is the matrix's plateau before `band` and
+/// zero after it.
 struct Column {
   double mean = 0;
   Band band;
@@ -16,10 +16,23 @@ struct Column {
   const double* from(Index row) const { return values + (row - band.first); }
 };
 
+/// A column in use.
+struct Atom {
+  Index column = 0;
+  double weight = 0;
+};
+
+/// Consecutive rows whose likelihoods are about equally wide. Rows of small exposure are kept apart
+/// like this, since they would widen the band of all the others.
+struct Tier {
+  Band rows;
+  std::vector<Column> columns = {};
+};
+
 /// Columns in order of their means, with each row scaled to a greatest value of about 1.
 class LikelihoodMatrix {
  public:
-  /// On `means`, which rise.
+  /// On `means`, which rise. `likelihood` must outlive the matrix.
   LikelihoodMatrix(const RowLikelihood& likelihood, const std::vector<double>& means,
                    const Execution& execution);
   /// From any non-negative matrix; a column's position stands for its mean.
@@ -27,11 +40,12 @@ class LikelihoodMatrix {
                    const Execution& execution);
 
   /// Adds columns at rising `means`, which moves the later ones.
-  void insert(const RowLikelihood& likelihood, const std::vector<double>& means,
-              const Execution& execution);
+  void insert(const std::vector<double>& means, const Execution& execution);
 
-  Index size() const { return static_cast<Index>(columns_.size()); }
-  const Column& operator[](Index column) const { return columns_[column]; }
+  Index size() const { return std::ssize(tiers_[0].columns); }
+  double mean(Index column) const { return tiers_[0].columns[column].mean; }
+  /// From the narrowest to the widest.
+  const std::vector<Tier>& tiers() const { return tiers_; }
   /// The column whose mean is nearest.
   Index find(double mean) const;
 
@@ -43,9 +57,15 @@ class LikelihoodMatrix {
   double loglik_offset() const { return loglik_offset_; }
 
  private:
-  std::vector<Column> columns_;
+  const RowLikelihood& source(std::size_t tier) const {
+    return parts_.empty() ? *whole_ : parts_[tier];
+  }
+
+  const RowLikelihood* whole_ = nullptr;
+  /// The rows of each tier, if there are several.
+  std::vector<RowLikelihood> parts_;
+  std::vector<Tier> tiers_;
   std::vector<Vector> storage_;
-  Index entries_ = 0;
   Vector counts_;
   Vector plateau_;
   Vector best_means_;

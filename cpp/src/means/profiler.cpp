@@ -23,16 +23,27 @@ constexpr double kStiffness = 30;
 
 /// The limit on the sum, over the atoms, of the squared number of earlier ones that share a row
 /// with each. It measures the work of one Newton step.
-constexpr double kMostOverlap = 3e8;
+constexpr double kMostOverlap = 3e9;
 
-void require_few_overlaps(const LikelihoodMatrix& matrix, const WeightSolver& solver,
-                          const FamilyModel& family) {
-  const auto& atoms = solver.atoms();
+/// Judged from the rows alone, with an atom wherever the last one is too far for a row.
+void require_few_overlaps(const RowLikelihood& likelihood) {
+  constexpr double kAtomReach = 1.5;
+  const FamilyModel& family = likelihood.family();
+  const Rows& rows = likelihood.rows();
+  if (std::pow(rows.size(), 3) <= kMostOverlap) return;
+  std::vector<Band> bands;
+  double atom = 0;
   double overlap = 0;
-  for (std::size_t k = 0, first = 0; k < atoms.size(); ++k) {
-    const Index start = matrix[atoms[k].column].band.first;
-    while (first < k && matrix[atoms[first].column].band.last <= start) ++first;
-    overlap += static_cast<double>((k - first) * (k - first));
+  for (Index i = 0, first = 0; i < rows.size(); ++i) {
+    const auto place = [&](double mean) { return family.to_scale(mean, rows[i].exposure); };
+    const double mean = likelihood.best_mean(i);
+    if (rows[i].censored != 0 || (!bands.empty() && place(mean) - place(atom) < kAtomReach))
+      continue;
+    atom = mean;
+    const Band band = likelihood.varying_band(atom);
+    while (first < std::ssize(bands) && bands[first].last <= band.first) ++first;
+    overlap += std::pow(std::ssize(bands) - first, 2);
+    bands.push_back(band);
   }
   require<LimitExceeded>(
       overlap <= kMostOverlap, "the data spread over so many standard deviations of the ",
@@ -41,17 +52,21 @@ void require_few_overlaps(const LikelihoodMatrix& matrix, const WeightSolver& so
       "of least exposure, or use a family with more variance");
 }
 
+LikelihoodMatrix starting_matrix(const RowLikelihood& likelihood, const Execution& execution) {
+  require_few_overlaps(likelihood);
+  return {likelihood, starting_grid(likelihood), execution};
+}
+
 }  // namespace
 
 Profiler::Profiler(RowLikelihood likelihood, double centre, double standard_error,
                    const Execution& execution)
     : execution_(execution),
       likelihood_(std::move(likelihood)),
-      matrix_(likelihood_, starting_grid(likelihood_), execution),
+      matrix_(starting_matrix(likelihood_, execution)),
       origin_(centre),
       standard_error_(standard_error),
       solver_(matrix_, centre) {
-  require_few_overlaps(matrix_, solver_, likelihood_.family());
   settle({});
   on_grid_ = current();
   maximum_ = polished(on_grid_, likelihood_);
@@ -78,8 +93,8 @@ bool Profiler::refine_grid() {
   for (const auto& [column, weight] : solver_.atoms()) {
     if (matrix_.size() < 3) break;
     const Index middle = std::clamp<Index>(column, 1, matrix_.size() - 2);
-    const double span = matrix_[middle + 1].mean - matrix_[middle - 1].mean;
-    const auto place = [&](Index j) { return (matrix_[j].mean - matrix_[middle].mean) / span; };
+    const double span = matrix_.mean(middle + 1) - matrix_.mean(middle - 1);
+    const auto place = [&](Index j) { return (matrix_.mean(j) - matrix_.mean(middle)) / span; };
     const auto slope = [&](Index j) {
       return (solver_.slack(j) - solver_.slack(middle)) / place(j);
     };
@@ -93,7 +108,7 @@ bool Profiler::refine_grid() {
     for (Index cell = std::max(column - 1, next_cell); cell <= last_cell; ++cell) {
       const double share = place(cell + 1) - place(cell);
       const double gain = weight * bend * share * share / 4;
-      const double start = matrix_[cell].mean;
+      const double start = matrix_.mean(cell);
       const bool suspect = peak > place(cell) - margin && peak < place(cell + 1) + margin;
       if (!suspect || gain < tolerance || share * span < 1e-13 * std::abs(start)) continue;
       const int parts = static_cast<int>(std::min(8.0, 1 + 1.3 * std::sqrt(gain / tolerance)));
@@ -103,7 +118,7 @@ bool Profiler::refine_grid() {
   }
   if (added.empty()) return false;
   const MixingDistribution mixing = solver_.mixing();
-  matrix_.insert(likelihood_, added, execution_);
+  matrix_.insert(added, execution_);
   solver_.restart_from(mixing);
   return true;
 }

@@ -126,10 +126,15 @@ Block::Block(const Sample& sample, Index first)
               std::min(kSize, sample.values.size() - first)},
       counts(entries(sample.frequencies, first, kOnes.data())) {}
 
-Rows::Rows(const Sample& sample) : Rows(rows_of(sample)) {}
+Rows::Rows(const Sample& sample, const Execution& execution) : Rows(rows_of(sample), execution) {}
 
-Rows::Rows(std::vector<Row> rows) {
-  std::sort(rows.begin(), rows.end(), [&](const Row& a, const Row& b) { return key(a) < key(b); });
+Rows::Rows(std::vector<Row> rows, const Execution& execution) {
+  std::uint16_t comparisons = 0;
+  const auto precedes = [&](const Row& a, const Row& b) {
+    if (++comparisons == 0) execution.checkpoint();
+    return key(a) < key(b);
+  };
+  if (!std::ranges::is_sorted(rows, precedes)) std::ranges::sort(rows, precedes);
   for (const Row& row : rows) {
     if (size_ > 0 && key(rows[size_ - 1]) == key(row)) {
       rows[size_ - 1].count += row.count;
@@ -181,7 +186,7 @@ std::optional<Sample> tabulate(const Sample& sample, const Execution& execution)
   }
   std::erase_if(rows, [](const Row& row) { return row.count == 0; });
   if (rows.empty()) return std::nullopt;
-  return Rows(std::move(rows)).to_sample();
+  return Rows(std::move(rows), execution).to_sample();
 }
 
 std::optional<Rows> condense(const Sample& sample, const FamilyModel& family, double cell_width,
@@ -219,7 +224,7 @@ std::optional<Rows> condense(const Sample& sample, const FamilyModel& family, do
   }
   std::vector<Row> nodes;
   for (const Cell& cell : cells) cell.append_nodes(nodes);
-  return Rows(std::move(nodes));
+  return Rows(std::move(nodes), execution);
 }
 
 }  // namespace mixinfer

@@ -40,8 +40,8 @@ struct Block : RowSpan {
 /// count of 0.
 class Rows {
  public:
-  explicit Rows(std::vector<Row> rows);
-  explicit Rows(const Sample& sample);
+  explicit Rows(std::vector<Row> rows, const Execution& execution = {});
+  Rows(const Sample& sample, const Execution& execution);
 
   Index size() const { return size_; }
   Index padded_size() const { return table_.cols(); }
@@ -95,7 +95,7 @@ void with_fewest_rows(const Sample& sample, const FamilyModel& family, const Exe
       width /= 2;
     }
   }
-  attempt(Rows(source), static_cast<const Sample*>(nullptr));
+  attempt(Rows(source, execution), static_cast<const Sample*>(nullptr));
 }
 
 }  // namespace mixinfer

@@ -1,6 +1,7 @@
 #include "means/simplex_program.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "numeric/platform.hpp"
@@ -24,12 +25,9 @@ MIXINFER_INLINE double dot(const double* a, const double* b, Index first, Index 
     for (Index k = first; k < last; ++k) sum += a[k] * b[k];
     return sum;
   }
-  return vectorized([=] {
-    double total = 0;
-    MIXINFER_SIMD_SUM(total)
-    for (Index k = first; k < last; ++k) total += a[k] * b[k];
-    return total;
-  });
+  MIXINFER_SIMD_SUM(sum)
+  for (Index k = first; k < last; ++k) sum += a[k] * b[k];
+  return sum;
 }
 
 }  // namespace
@@ -81,34 +79,102 @@ void SimplexProgram::descend(double stiffness, Index neighbourhood, const Execut
 
 // Cholesky's method by rows. The diagonal holds reciprocals, and 0 for a fixed variable.
 void SimplexProgram::factor_from(Index start, const Execution& execution) {
-  for (Index i = start; i < size(); ++i) {
-    if (i % 64 == 63) execution.checkpoint();
-    const Index first = variables_[i].first;
-    const double* source = hessian_.data() + starts_[i];
-    double* row = factor_.data() + starts_[i];
-    if (fixed_[i] != 0) {
-      std::fill(row + first, row + i + 1, 0);
-      factor_distant(i);
+  for (Index i = start; i < size();) {
+    if (i - variables_[i].first <= kShortRow) {
+      factor_row(i++);
       continue;
     }
-    const bool banded = distant_.empty();
-    double pivot = source[i] - (banded ? 0 : distant_squares_[first]);
-    for (Index j = first; j < i; ++j) {
-      const double* above = factor_.data() + starts_[j];
-      double value = source[j];
-      if (fixed_[j] == 0) {
-        if (!banded) {
-          const Index from = variables_[j].first;
-          value -= distant_squares_[from] + dot(distant_.data(), above, from, first);
-        }
-        value -= dot(row, above, first, j);
-      }
-      row[j] = value * above[j];
-      pivot -= row[j] * row[j];
-    }
-    row[i] = 1 / std::sqrt(std::abs(pivot) + kRidge * source[i]);
-    factor_distant(i);
+    execution.checkpoint();
+    i = vectorized([&](auto lanes) { return factor_panel<lanes>(i); });
   }
+}
+
+void SimplexProgram::factor_row(Index i) {
+  const Index first = variables_[i].first;
+  const double* source = hessian_.data() + starts_[i];
+  double* row = factor_.data() + starts_[i];
+  if (fixed_[i] != 0) return clear_row(i);
+  double pivot = source[i] - shared_below(i, first);
+  for (Index j = first; j < i; ++j) {
+    const double* above = factor_.data() + starts_[j];
+    const double known = fixed_[j] != 0 ? 0 : shared_below(j, first) + dot(row, above, first, j);
+    row[j] = (source[j] - known) * above[j];
+    pivot -= row[j] * row[j];
+  }
+  finish_row(i, pivot);
+}
+
+// The next free rows from `start` on, one in each lane. Returns the row after them.
+template <int Lanes>
+MIXINFER_INLINE Index SimplexProgram::factor_panel(Index start) {
+  constexpr Index kPacks = 4;
+  constexpr Index kWidth = kPacks * Lanes;
+  const Index first = variables_[start].first;
+  Index end = start;
+  for (Index held = 0; end < size() && held < kWidth; ++end) held += fixed_[end] == 0 ? 1 : 0;
+  panel_.setZero(end - first, kWidth);
+  for (Index i = start, lane = 0; i < end; ++i) {
+    if (fixed_[i] != 0) continue;
+    const double* source = hessian_.data() + starts_[i];
+    const Index own = variables_[i].first;
+    for (Index j = first; j < own; ++j) panel_(j - first, lane) = variables_[j].distant;
+    for (Index j = own; j <= i; ++j) panel_(j - first, lane) = source[j];
+    ++lane;
+  }
+  for (Index j = first, lane = 0; j < end; ++j) {
+    double* column = &panel_(j - first, 0);
+    if (fixed_[j] != 0) {
+      std::fill_n(column, kWidth, 0);
+      if (j >= start) clear_row(j);
+      continue;
+    }
+    double* row = factor_.data() + starts_[j];
+    const Index own = std::max(first, variables_[j].first);
+    for (Index k = own; j >= start && k < j; ++k) row[k] = panel_(k - first, lane);
+    std::array<Pack<Lanes>, kPacks> sums;
+    const auto add = [&](const double* factors, Index from, Index to) {
+      for (Index k = from; k < to; ++k) {
+        MIXINFER_UNROLL
+        for (Index p = 0; p < kPacks; ++p) {
+          Pack<Lanes> earlier;
+          earlier.load(panel_.data() + (k - first) * kWidth + p * Lanes);
+          sums[p].lanes += factors[k] * earlier.lanes;
+        }
+      }
+    };
+    if (!distant_.empty()) add(distant_.data(), first, own);
+    add(row, own, j);
+    const double shared = shared_below(j, first);
+    MIXINFER_UNROLL
+    for (Index p = 0; p < kPacks; ++p) {
+      Pack<Lanes> rest;
+      rest.load(column + p * Lanes);
+      rest.lanes -= sums[p].lanes + shared;
+      rest.store(column + p * Lanes);
+    }
+    if (j >= start) finish_row(j, column[lane++]);
+    const double scale = row[j];
+    MIXINFER_SIMD
+    for (Index k = 0; k < kWidth; ++k) column[k] *= scale;
+  }
+  return end;
+}
+
+// The product of the factor's row `j` with its constants, over the columns before `end`.
+MIXINFER_INLINE double SimplexProgram::shared_below(Index j, Index end) const {
+  if (distant_.empty()) return 0;
+  const Index from = std::min(end, variables_[j].first);
+  return distant_squares_[from] + dot(distant_.data(), factor_.data() + starts_[j], from, end);
+}
+
+void SimplexProgram::clear_row(Index i) {
+  std::fill_n(&factor_[starts_[i] + variables_[i].first], i + 1 - variables_[i].first, 0);
+  factor_distant(i);
+}
+
+void SimplexProgram::finish_row(Index i, double pivot) {
+  factor_[starts_[i] + i] = 1 / std::sqrt(std::abs(pivot) + kRidge * hessian_[starts_[i] + i]);
+  factor_distant(i);
 }
 
 void SimplexProgram::factor_distant(Index i) {

@@ -4,6 +4,7 @@
 
 #include "mixinfer/numeric/execution.hpp"
 #include "mixinfer/numeric/types.hpp"
+#include "numeric/platform.hpp"
 
 namespace mixinfer {
 
@@ -40,6 +41,12 @@ class SimplexProgram {
   Index size() const { return static_cast<Index>(variables_.size()); }
   void descend(double stiffness, Index neighbourhood, const Execution& execution);
   void factor_from(Index start, const Execution& execution);
+  void factor_row(Index i);
+  template <int Lanes>
+  MIXINFER_INLINE Index factor_panel(Index start);
+  MIXINFER_INLINE double shared_below(Index j, Index end) const;
+  void clear_row(Index i);
+  void finish_row(Index i, double pivot);
   void factor_distant(Index i);
   Sides substitute();
   void update_face_gradient();
@@ -53,6 +60,8 @@ class SimplexProgram {
   /// The factor's entries below the band, up to the last column that has any, and the sums of the
   /// squares of those before each.
   std::vector<double> distant_, distant_squares_;
+  /// Some rows of the factor, transposed.
+  Matrix panel_;
   std::vector<char> fixed_;
   std::vector<Sides> sides_;
   std::vector<double> face_gradient_, step_, feasible_, ratios_;

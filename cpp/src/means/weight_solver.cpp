@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "means/band_sums.hpp"
 #include "numeric/elementary.hpp"
 #include "numeric/require.hpp"
 
@@ -16,42 +17,6 @@ constexpr double kLargestFall = 0.9;
 /// Keeps a new column's step to about twice the weight of the atom that it competes with.
 constexpr double kDamping = 0.5;
 
-/// For a size that is a multiple of the vector width.
-template <int Lanes>
-MIXINFER_INLINE double dot(const double* a, const double* b, Index size) {
-  Pack<Lanes> even, odd, left, right;
-  const auto add = [&](Pack<Lanes>& sum, Index i) {
-    left.load(a + i);
-    right.load(b + i);
-    sum.lanes += left.lanes * right.lanes;
-  };
-  Index i = 0;
-  for (; i + Lanes < size; i += Index{2} * Lanes) {
-    add(even, i);
-    add(odd, i + Lanes);
-  }
-  if (i < size) add(even, i);
-  even.lanes += odd.lanes;
-  return even.sum();
-}
-
-/// The sum of `terms` over the plateau's rows, up to a row that never moves back.
-class PlateauSum {
- public:
-  PlateauSum(const Vector& plateau, const Vector& terms) : plateau_(plateau), terms_(terms) {}
-
-  double operator()(Index end) {
-    for (; row_ < std::min(end, plateau_.size()); ++row_) sum_ += plateau_[row_] * terms_[row_];
-    return sum_;
-  }
-
- private:
-  const Vector& plateau_;
-  const Vector& terms_;
-  Index row_ = 0;
-  double sum_ = 0;
-};
-
 }  // namespace
 
 WeightSolver::WeightSolver(const LikelihoodMatrix& matrix, double origin)
@@ -60,19 +25,24 @@ WeightSolver::WeightSolver(const LikelihoodMatrix& matrix, double origin)
       observations_(matrix.counts().sum()),
       density_(matrix.counts().size()),
       residual_(density_.size()),
-      scratch_(density_.size()) {
+      scratch_(density_.size()),
+      curvature_(matrix) {
   cover_rows();
   // Two steps of EM bring each weight to the right order of magnitude.
   for (int step = 0; step < 2; ++step) {
     combine(atoms_, density_);
     residual_ = matrix.counts().cwiseQuotient(density_);
-    PlateauSum before(matrix.plateau(), residual_);
-    for (Atom& atom : atoms_) {
-      const Column& column = matrix[atom.column];
-      const Eigen::Map<const Vector> values(column.values, column.band.size());
-      const double within = values.dot(residual_.segment(column.band.first, values.size()));
-      atom.weight *= (before(column.band.first) + within) / observations_;
+    std::vector<double> scores(atoms_.size());
+    for (const Tier& tier : matrix.tiers()) {
+      PlateauSum before(matrix.plateau(), residual_, tier.rows.first);
+      for (std::size_t k = 0; k < atoms_.size(); ++k) {
+        const Column& column = tier.columns[atoms_[k].column];
+        const Eigen::Map<const Vector> values(column.values, column.band.size());
+        scores[k] += before(column.band.first) +
+                     values.dot(residual_.segment(column.band.first, values.size()));
+      }
     }
+    for (std::size_t k = 0; k < atoms_.size(); ++k) atoms_[k].weight *= scores[k] / observations_;
   }
   update_density();
 }
@@ -80,28 +50,30 @@ WeightSolver::WeightSolver(const LikelihoodMatrix& matrix, double origin)
 // Chooses few columns such that every row has one that suits it fairly well.
 void WeightSolver::cover_rows() {
   constexpr double kFair = 0.3;
-  density_.setZero();
-  for (Index row = 0; row < density_.size(); ++row) {
-    if (density_[row] >= kFair) continue;
-    const Index best = matrix_.best_column(row);
-    const Column& column = matrix_[best];
-    atoms_.push_back({best, 1});
-    density_.segment(column.band.first, column.band.size()) +=
-        Eigen::Map<const Vector>(column.values, column.band.size());
-    if (const Index passed = column.band.first - row; passed > 0 && has_plateau()) {
-      density_.segment(row, passed) += matrix_.plateau().segment(row, passed);
+  for (const Tier& tier : matrix_.tiers()) {
+    combine(atoms_, density_);
+    for (Index row = tier.rows.first; row < tier.rows.last; ++row) {
+      if (density_[row] >= kFair) continue;
+      const Index best = matrix_.best_column(row);
+      const Column& column = tier.columns[best];
+      atoms_.push_back({best, 1});
+      density_.segment(column.band.first, column.band.size()) +=
+          Eigen::Map<const Vector>(column.values, column.band.size());
+      if (const Index passed = column.band.first - row; passed > 0 && has_plateau()) {
+        density_.segment(row, passed) += matrix_.plateau().segment(row, passed);
+      }
     }
+    std::sort(atoms_.begin(), atoms_.end(), [](Atom a, Atom b) { return a.column < b.column; });
+    const auto same = [](Atom a, Atom b) { return a.column == b.column; };
+    atoms_.erase(std::unique(atoms_.begin(), atoms_.end(), same), atoms_.end());
   }
-  std::sort(atoms_.begin(), atoms_.end(), [](Atom a, Atom b) { return a.column < b.column; });
-  const auto same = [](Atom a, Atom b) { return a.column == b.column; };
-  atoms_.erase(std::unique(atoms_.begin(), atoms_.end(), same), atoms_.end());
 }
 
 MixingDistribution WeightSolver::mixing() const {
   const auto size = static_cast<Index>(atoms_.size());
   MixingDistribution result{Vector(size), Vector(size)};
   for (Index k = 0; k < size; ++k) {
-    result.means[k] = matrix_[atoms_[k].column].mean;
+    result.means[k] = matrix_.mean(atoms_[k].column);
     result.weights[k] = atoms_[k].weight;
   }
   return result;
@@ -130,7 +102,7 @@ void WeightSolver::solve(const Pull& pull, double tolerance, const Execution& ex
   for (int iteration = 0; iteration < kMostIterations; ++iteration) {
     update_slacks(pull);
     if (!choose_working_set(tolerance, kRounding)) return;
-    execution.checkpoint();
+    execution.checkpoint({"fitting the mixing", 1.0 * iterations_});
     ++iterations_;
     build_program(pull.stiffness);
     if (!take_step(program_.solve(pull.stiffness, execution), pull.stiffness)) break;
@@ -144,27 +116,27 @@ void WeightSolver::solve(const Pull& pull, double tolerance, const Execution& ex
 
 void WeightSolver::combine(const std::vector<Atom>& atoms, Vector& out) const {
   out.setZero();
-  if (has_plateau()) {
+  for (const Tier& tier : matrix_.tiers()) {
     double above = 0;
-    auto atom = atoms.rbegin();
-    for (Index row = out.size() - 1; row >= 0; --row) {
-      for (; atom != atoms.rend() && matrix_[atom->column].band.first > row; ++atom) {
-        above += atom->weight;
+    auto next = atoms.rbegin();
+    for (Index row = tier.rows.last - 1; has_plateau() && row >= tier.rows.first; --row) {
+      for (; next != atoms.rend() && tier.columns[next->column].band.first > row; ++next) {
+        above += next->weight;
       }
       out[row] = above * matrix_.plateau()[row];
     }
+    vectorized([&] {
+      for (const Atom& atom : atoms) {
+        const Column& column = tier.columns[atom.column];
+        const double* values = column.values;
+        double* target = out.data() + column.band.first;
+        const double weight = atom.weight;
+        const Index size = column.band.size();
+        MIXINFER_SIMD
+        for (Index i = 0; i < size; ++i) target[i] += weight * values[i];
+      }
+    });
   }
-  vectorized([&] {
-    for (const Atom& atom : atoms) {
-      const Column& column = matrix_[atom.column];
-      const double* values = column.values;
-      double* target = out.data() + column.band.first;
-      const double weight = atom.weight;
-      const Index size = column.band.size();
-      MIXINFER_SIMD
-      for (Index i = 0; i < size; ++i) target[i] += weight * values[i];
-    }
-  });
 }
 
 void WeightSolver::update_density() {
@@ -173,14 +145,14 @@ void WeightSolver::update_density() {
   mean_ = 0;
   for (Atom& atom : atoms_) {
     atom.weight /= total;
-    mean_ += atom.weight * (matrix_[atom.column].mean - origin_);
+    mean_ += atom.weight * (matrix_.mean(atom.column) - origin_);
   }
   combine(atoms_, density_);
   update_scores();
 }
 
 void WeightSolver::update_scores() {
-  scores_.resize(matrix_.size());
+  scores_.assign(matrix_.size(), 0);
   vectorized([&](auto lanes) {
     const double* counts = matrix_.counts().data();
     const double* density = density_.data();
@@ -188,14 +160,19 @@ void WeightSolver::update_scores() {
     const Index rows = density_.size();
     MIXINFER_SIMD
     for (Index i = 0; i < rows; ++i) residual[i] = counts[i] / density[i];
-    for (Index j = 0; j < matrix_.size(); ++j) {
-      const Column& column = matrix_[j];
-      scores_[j] = dot<lanes>(column.values, residual + column.band.first, column.band.size());
+    for (const Tier& tier : matrix_.tiers()) {
+      double* score = scores_.data();
+      for (const Column& column : tier.columns) {
+        *score++ +=
+            padded_dot<lanes>(column.values, residual + column.band.first, column.band.size());
+      }
     }
   });
   if (!has_plateau()) return;
-  PlateauSum before(matrix_.plateau(), residual_);
-  for (Index j = 0; j < matrix_.size(); ++j) scores_[j] += before(matrix_[j].band.first);
+  for (const Tier& tier : matrix_.tiers()) {
+    PlateauSum before(matrix_.plateau(), residual_, tier.rows.first);
+    for (Index j = 0; j < matrix_.size(); ++j) scores_[j] += before(tier.columns[j].band.first);
+  }
 }
 
 void WeightSolver::update_slacks(const Pull& pull) {
@@ -229,54 +206,24 @@ bool WeightSolver::choose_working_set(double tolerance, double rounding) {
 
 void WeightSolver::build_program(double stiffness) {
   program_.clear();
-  if (has_plateau()) {
-    plateau_curvature_ = matrix_.plateau().cwiseProduct(residual_).cwiseQuotient(density_);
-  }
-  PlateauSum before(matrix_.plateau(), plateau_curvature_);
-  // For each column, what the rows before its band add to its product with any later one.
-  std::vector<double> shared;
-  vectorized([&](auto lanes) {
-    Index first = 0;
-    for (Index k = 0; k < static_cast<Index>(working_.size()); ++k) {
-      const auto [j, weight] = working_[k];
-      const Band band = matrix_[j].band;
-      const double* values = matrix_[j].values;
-      const double* residual = residual_.data() + band.first;
-      const double* density = density_.data() + band.first;
-      double* scaled = scratch_.data();
-      MIXINFER_SIMD
-      for (Index i = 0; i < band.size(); ++i) scaled[i] = values[i] * residual[i] / density[i];
-      while (first < k && matrix_[working_[first].column].band.last <= band.first) ++first;
-      // A column's product with the plateau, from the start of its band to `end`.
-      const auto on_plateau = [&](const Column& column, Index end) {
-        const Index start = column.band.first;
-        return dot<lanes>(column.values, plateau_curvature_.data() + start, end - start);
-      };
-      double distant = 0;
-      if (has_plateau()) {
-        shared.push_back(before(band.first));
-        distant = shared[k] + on_plateau(matrix_[j], band.last);
-      }
-      double* row = program_.add({weight, slacks_[j], offset(j), first, distant});
-      for (Index other = first; other <= k; ++other) {
-        const Column& earlier = matrix_[working_[other].column];
-        row[other - first] =
-            dot<lanes>(scaled, earlier.from(band.first), earlier.band.last - band.first);
-        if (has_plateau()) row[other - first] += shared[other] + on_plateau(earlier, band.first);
-      }
-      // Two columns that suit one row can trade weight at no cost in the quadratic model. The
-      // plateau would carry such trades to every other column, so they are damped until the
-      // slack vanishes.
-      if (has_plateau() && weight == 0) {
-        const double slack = std::abs(slacks_[j]);
-        row[k - first] *= 1 + kDamping * slack / (observations_ + slack);
-      }
-      // A column that suits no row would make the program singular. The constraint on the sum
-      // and the pull give it far more curvature than this floor.
-      const double floor = 1e-6 * observations_ + 1e-10 * stiffness * offset(j) * offset(j);
-      row[k - first] = std::max(row[k - first], floor);
+  curvature_.reset(working_, density_, residual_);
+  for (Index k = 0; k < std::ssize(working_); ++k) {
+    const auto [j, weight] = working_[k];
+    const auto [first, distant] = curvature_.outline(k);
+    double* row = program_.add({weight, slacks_[j], offset(j), first, distant});
+    curvature_.add_row(k, first, row);
+    // Two columns that suit one row can trade weight at no cost in the quadratic model. The
+    // plateau would carry such trades to every other column, so they are damped until the
+    // slack vanishes.
+    if (has_plateau() && weight == 0) {
+      const double slack = std::abs(slacks_[j]);
+      row[k - first] *= 1 + kDamping * slack / (observations_ + slack);
     }
-  });
+    // A column that suits no row would make the program singular. The constraint on the sum
+    // and the pull give it far more curvature than this floor.
+    const double floor = 1e-6 * observations_ + 1e-10 * stiffness * offset(j) * offset(j);
+    row[k - first] = std::max(row[k - first], floor);
+  }
 }
 
 // Shortens the step until a lower bound on its gain, from log(1 + u) >= u - u^2 / (2 min(1, 1 +

@@ -4,6 +4,7 @@
 
 #include "means/likelihood_matrix.hpp"
 #include "means/simplex_program.hpp"
+#include "means/weight_curvature.hpp"
 
 namespace mixinfer {
 
@@ -19,11 +20,6 @@ struct Pull {
 /// works on the columns in use and those where the gradient peaks.
 class WeightSolver {
  public:
-  struct Atom {
-    Index column = 0;
-    double weight = 0;
-  };
-
   /// Means are measured from `origin`, to keep their digits.
   WeightSolver(const LikelihoodMatrix& matrix, double origin);
 
@@ -52,7 +48,7 @@ class WeightSolver {
   void update_scores();
   bool has_plateau() const { return matrix_.plateau().size() > 0; }
   void update_slacks(const Pull& pull);
-  double offset(Index column) const { return (matrix_[column].mean - origin_) - mean_; }
+  double offset(Index column) const { return (matrix_.mean(column) - origin_) - mean_; }
   bool choose_working_set(double tolerance, double rounding);
   void build_program(double stiffness);
   bool take_step(const std::vector<double>& step, double stiffness);
@@ -68,10 +64,9 @@ class WeightSolver {
   int iterations_ = 0;
   /// For each row: the mixture's density, the count over it, and scratch space.
   Vector density_, residual_, scratch_;
-  /// For each row: its weight in the Hessian times its plateau.
-  Vector plateau_curvature_;
   /// For each column: the log-likelihood's derivative, and that of the whole objective.
   std::vector<double> scores_, slacks_;
+  WeightCurvature curvature_;
   SimplexProgram program_;
 };
 
