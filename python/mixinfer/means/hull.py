@@ -15,16 +15,16 @@ if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
 _MOST_DIMENSIONS = 6
-_MOST_DELAUNAY_DIMENSIONS = 4
 
 
 def triangulate(points: Floats) -> Integers:
-    """Rows of indices of points. Many lie in one plane, which Qhull's joggle resolves."""
-    from scipy.spatial import ConvexHull, Delaunay
+    """Rows of indices of points: the cones from the first to each facet of their hull.
 
-    if points.shape[1] <= _MOST_DELAUNAY_DIMENSIONS:
-        return np.asarray(Delaunay(points, qhull_options="QJ Qbb").simplices, dtype=np.int64)
-    # Delaunay's would take seconds. Cones from one point to each facet fill the hull as well.
+    They are far fewer than Delaunay's simplices. Many points lie in one plane, which Qhull's joggle
+    resolves.
+    """
+    from scipy.spatial import ConvexHull
+
     facets = ConvexHull(points, qhull_options="QJ").simplices
     return np.pad(facets, ((0, 0), (1, 0))).astype(np.int64)
 
