@@ -1,4 +1,4 @@
-"""A mean under unknown mixing, local mixtures and expansions, on one thread."""
+"""A mean under unknown mixing, local mixtures and expansions; on one thread unless said."""
 
 from __future__ import annotations
 
@@ -152,7 +152,9 @@ def expansions() -> Iterator[Row]:
     terms = partial(mi.effective_terms, EXPONENTIAL, 4, supports=supports, x=x)
     grids = [np.geomspace(*support, 100) for support in supports]
     peer = brief_time(lambda: [plain.expansion(x, 4, grid) for grid in grids])
-    yield Row("K(C) on 8 supports, n = 50", brief_time(terms), "NumPy SVD", peer, note=note)
+    job = "K(C) on 8 supports, n = 50"
+    yield Row(f"{job}, every core", brief_time(terms), "NumPy SVD", peer, note=note)
+    yield Row(f"{job}, one thread", brief_time(partial(terms, threads=1)), "NumPy SVD", peer)
     hull = mi.expand(EXPONENTIAL, 4, support=(1, 20), x=x, terms=6).hull()
     point = hull.points.mean(axis=0)
     seconds = brief_time(partial(hull.contains, point))

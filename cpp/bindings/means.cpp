@@ -160,6 +160,10 @@ void bind_expansion(py::module_& module) {
       .def("error_bound", &Expansion::error_bound)
       .def("hull", &Expansion::hull, ReleaseGil());
   module.def("expand", &expand, ReleaseGil());
+  py::class_<EffectiveTerms>(module, "EffectiveTerms")
+      .def_readonly("by_share", &EffectiveTerms::by_share)
+      .def_readonly("by_likelihood", &EffectiveTerms::by_likelihood);
+  module.def("effective_terms", &effective_terms, ReleaseGil());
 }
 
 void bind_posterior(py::module_& module) {

@@ -105,6 +105,16 @@ def test_terms_follow_the_share_or_the_likelihood():
     assert counted.by_likelihood[0] < counted.by_likelihood[1] < 15
 
 
+@pytest.mark.parametrize("threads", [1, 3])
+def test_the_terms_needed_are_those_of_each_expansion(threads):
+    family, supports = mi.Poisson(), [(4 / ratio, 4 * ratio) for ratio in (1.1, 2, 5, 9)]
+    options = {"x": family.mixed([2, 7]).sample(400), "grid": 60, "spacing": "stabilised"}
+    counted = mi.effective_terms(family, 4, supports=supports, threads=threads, **options)
+    bases = [mi.expand(family, 4, support=support, **options) for support in supports]
+    assert counted.by_likelihood.tolist() == [basis.terms for basis in bases]
+    assert counted.by_share.tolist() == [basis.terms_for_share(0.9999) for basis in bases]
+
+
 def test_the_terms_needed_stop_growing_past_the_data():
     family = mi.Exponential()
     x = family.mixed([2, 20]).sample(50, seed=1)

@@ -50,7 +50,7 @@ def spread_over_cells(means, masses):
 def test_uniform_matches_a_grid_over_the_hull():
     family = mi.Gamma(3)
     x = mixed_sample(family, 3, 10)
-    means, masses = np.linspace(1.1, 9, 120), []
+    means, masses = np.linspace(1.1, 20, 240), []
     for mu in means:
         basis = mi.expand(family, mu, support=(mu - 1, mu + 1), x=x, terms=2)
         points = basis.hull().points

@@ -12,6 +12,7 @@
 #include "mixinfer/counts/dirichlet_multinomial.hpp"
 #include "mixinfer/counts/multinomial_mixture.hpp"
 #include "numeric/binomial.hpp"
+#include "numeric/exponentiate.hpp"
 #include "numeric/gamma.hpp"
 #include "numeric/parallel.hpp"
 
@@ -167,10 +168,7 @@ void RowSampler::draw_weights(Block& block, Rng& rng) const {
   draw_log_gammas({weights.data(), weights.data() + weights.size()}, rng);
   const Eigen::RowVectorXd largest = weights.colwise().maxCoeff();
   weights.rowwise() -= largest;
-  vectorized([values = weights.data(), size = weights.size()] {
-    MIXINFER_SIMD
-    for (Index i = 0; i < size; ++i) values[i] = simd::exp(values[i]);
-  });
+  exponentiate(weights);
   block.run_weights.resizeLike(weights);
   block.add_up_runs(0, categories_);
 }

@@ -18,7 +18,7 @@ namespace {
 constexpr double kLargestEntry = 1e140;
 
 void require_representable(const Matrix& factor) {
-  require(factor.allFinite() && factor.cwiseAbs().maxCoeff() < kLargestEntry,
+  require(factor.cwiseAbs().sum() < kLargestEntry,
           "the kernel overflows, because the support or the data reach too many standard "
           "deviations from the mean");
 }
@@ -37,15 +37,31 @@ Vector grid_of(const FamilyModel& family, const ExpansionOptions& options) {
   return means;
 }
 
+/// Each entry of the data's factor rests on a difference of two kernels. On a narrow support their
+/// rounding is far above the entry's own, and would pass for many more terms.
+double squared_rounding(const Expansion& expansion, const Block& block) {
+  const FamilyModel& family = expansion.family.model();
+  const Vector density = family.density(Vector::Map(block.x, block.size), expansion.mean);
+  Block::Buffer kernels;
+  family.kernels(block, expansion.mean, kernels.data());
+  double sum = 0;
+  for (Index i = 0; i < block.size; ++i) {
+    const double error = kEpsilon / 2 * kernels[i];
+    if (density[i] > 0) sum += block.counts[i] * density[i] * error * error;
+  }
+  return sum * expansion.means.size();
+}
+
 void append_data_factor(const Expansion& expansion, const Sample& sample, TallMatrix& factor,
                         const Execution& execution) {
   for (Index first = 0; first < sample.values.size(); first += Block::kSize) {
     execution.checkpoint({"expanding", 1.0 * first, 1.0 * sample.values.size()});
     const Block block(sample, first);
-    Matrix rows = scaled_differences(expansion, Vector::Map(block.x, block.size), 0.5);
-    for (Index i = 0; i < block.size; ++i) rows.row(i) *= std::sqrt(block.counts[i]);
-    require_representable(rows);
-    factor.append(rows);
+    Matrix columns = scaled_differences(expansion, Vector::Map(block.x, block.size), 0.5);
+    const Eigen::RowVectorXd roots = Vector::Map(block.counts, block.size).cwiseSqrt();
+    columns.array().rowwise() *= roots.array();
+    require_representable(columns);
+    factor.append_transposed(columns, squared_rounding(expansion, block));
   }
 }
 
@@ -110,7 +126,7 @@ Matrix scaled_differences(const Expansion& expansion, const VectorView& x, doubl
       }
     });
   }
-  return columns.transpose();
+  return columns;
 }
 
 double cell_length(const Expansion& expansion) {
@@ -131,13 +147,14 @@ Expansion decompose(const Family& family, double mean, const Sample& sample,
   } else {
     append_integral_factor(expansion, factor, execution);
   }
-  const SingularSystem system = factor.singular_system(execution);
+  SingularSystem system = factor.singular_system(execution);
   expansion.eigenvalues = cell_length(expansion) * system.values.cwiseAbs2();
-  expansion.eigenfunctions = system.vectors / std::sqrt(cell_length(expansion));
+  const double scale = 1 / std::sqrt(cell_length(expansion));
   // A sign is arbitrary; this one makes plots repeatable.
-  for (auto function : expansion.eigenfunctions.colwise()) {
-    if (function[options.grid - 1] < 0) function = -function;
-  }
+  const Eigen::RowVectorXd scales =
+      system.vectors.bottomRows(1).unaryExpr([=](double end) { return end < 0 ? -scale : scale; });
+  expansion.eigenfunctions = std::move(system.vectors);
+  expansion.eigenfunctions.array().rowwise() *= scales.array();
   return expansion;
 }
 

@@ -5,7 +5,7 @@
 
 namespace mixinfer {
 
-/// d(x, eta) / f(x | mean)^power, with a row for each x and a column for each grid point.
+/// d(x, eta) / f(x | mean)^power, with a row for each grid point and a column for each x.
 Matrix scaled_differences(const Expansion& expansion, const VectorView& x, double power);
 
 /// The part of the support's length that each grid point stands for.

@@ -4,7 +4,8 @@
 #include "means/rows.hpp"
 #include "means/soft_boundary.hpp"
 #include "means/survey.hpp"
-#include "numeric/elementary.hpp"
+#include "numeric/exponentiate.hpp"
+#include "numeric/parallel.hpp"
 #include "numeric/product.hpp"
 #include "numeric/require.hpp"
 
@@ -40,9 +41,11 @@ Vector fitted_weights(const Expansion& expansion, const Sample& sample,
     for (Index g = 0; g < weights.size(); ++g) {
       expansion.family.model().kernels(span, expansion.means[g], &columns(g, 0));
     }
-    const Matrix scaled = (columns.rowwise() - columns.colwise().maxCoeff()).array().exp();
+    Matrix scaled = columns.transpose();
+    for (auto row : scaled.rowwise()) row.array() -= row.maxCoeff();
+    exponentiate(scaled);
     require(scaled.allFinite(), "no mean on the grid could have given some of the data");
-    weights = mixing_weights(scaled.transpose(), rows.counts(), execution).weights;
+    weights = mixing_weights(scaled, rows.counts(), execution).weights;
     return true;
   });
   return weights;
@@ -54,17 +57,18 @@ void measure_errors(Expansion& expansion, const Sample& sample, const Execution&
   const Index grid = expansion.means.size();
   const MixingDistribution fitted{expansion.means, fitted_weights(expansion, sample, execution)};
   const Vector alpha = cross_product(expansion.eigenfunctions, fitted.weights);
-  const Matrix loadings = cell_length(expansion) * expansion.eigenfunctions * alpha.asDiagonal();
+  const Vector loadings = cell_length(expansion) * alpha;
   expansion.loglik_errors = Vector::Zero(grid + 1);
   for (Index first = 0; first < sample.values.size(); first += Block::kSize) {
     execution.checkpoint({"measuring the error", 1.0 * first, 1.0 * sample.values.size()});
     const Block block(sample, first);
     const auto x = Vector::Map(block.x, block.size);
-    const Matrix terms = product(scaled_differences(expansion, x, 0), loadings).transpose();
+    const Matrix terms =
+        cross_product(expansion.eigenfunctions, scaled_differences(expansion, x, 0));
     const Vector exact = mixture_log_density(family, fitted, x).array().exp();
     Vector remainder = Vector::Zero(block.size);
     for (Index k = grid - 1; k >= 0; --k) {
-      remainder += terms.row(k);
+      remainder += loadings[k] * terms.row(k);
       expansion.loglik_errors[k] += vectorized([&, rest = remainder.data(), f = exact.data()] {
         double sum = 0;
         MIXINFER_SIMD_SUM(sum)
@@ -103,14 +107,18 @@ void measure_norms(Expansion& expansion, const Sample& sample) {
   expansion.outside_norm = std::sqrt(outside_squares);
 }
 
+Index terms_within(const Expansion& expansion, double tolerance) {
+  Index terms = 1;
+  while (!(expansion.loglik_errors[terms] <= tolerance)) ++terms;
+  return terms;
+}
+
 Index chosen_terms(const Expansion& expansion, const ExpansionOptions& options) {
   if (options.terms) return *options.terms;
   if (options.share || expansion.loglik_errors.size() == 0) {
     return expansion.terms_for_share(options.share.value_or(kDefaultShare));
   }
-  Index terms = 1;
-  while (!(expansion.loglik_errors[terms] <= options.tolerance)) ++terms;
-  return terms;
+  return terms_within(expansion, options.tolerance);
 }
 
 Interval offset_limits(const Expansion& expansion) {
@@ -137,6 +145,30 @@ Expansion expand(const Family& family, double mean, const Sample& sample,
   return expansion;
 }
 
+EffectiveTerms effective_terms(const Family& family, double mean, const Sample& sample,
+                               const std::vector<Interval>& supports,
+                               const ExpansionOptions& options, const Execution& execution) {
+  require(!options.terms, "effective_terms chooses the terms itself");
+  std::vector choices(supports.size(), options);
+  for (std::size_t k = 0; k < supports.size(); ++k) {
+    choices[k].support = supports[k];
+    check_options(family.model(), mean, choices[k]);
+  }
+  survey_plain_sample(sample, family.model());
+  const std::optional<Sample> table = tabulate(sample, execution);
+  const Sample& source = table ? *table : sample;
+  const Index size = std::ssize(supports);
+  EffectiveTerms result{IntVector(size), IntVector(size)};
+  const double seconds = 4e-8 * size * options.grid * (source.values.size() + options.grid);
+  parallel_for({size, "expanding", seconds}, execution, [&](Index k, const Execution& inner) {
+    Expansion expansion = decompose(family, mean, source, choices[k], inner);
+    measure_errors(expansion, source, inner);
+    result.by_share[k] = expansion.terms_for_share(options.share.value_or(kDefaultShare));
+    result.by_likelihood[k] = terms_within(expansion, options.tolerance);
+  });
+  return result;
+}
+
 Vector Expansion::shares() const {
   Vector sums = Vector::Zero(eigenvalues.size() + 1);
   for (Index k = 0; k < eigenvalues.size(); ++k) sums[k + 1] = sums[k] + eigenvalues[k];
@@ -154,8 +186,8 @@ Matrix Expansion::functions(const VectorView& x) const {
   Matrix result = Matrix::Zero(x.size(), terms);
   for (Index first = 0; first < x.size(); first += Block::kSize) {
     const Index size = std::min(Block::kSize, x.size() - first);
-    add_product(scaled_differences(*this, x.segment(first, size), 0), weights,
-                result.middleRows(first, size));
+    add_cross_product(scaled_differences(*this, x.segment(first, size), 0), weights,
+                      result.middleRows(first, size));
   }
   return result;
 }
@@ -193,7 +225,7 @@ Vector Expansion::density(const VectorView& x, const VectorView& coefficients) c
 Approximation Expansion::approximation(const VectorView& x) const {
   Approximation result{x, means, family.model().densities(x, means), {}};
   const Matrix kept = product(functions(x), eigenfunctions.leftCols(terms).transpose());
-  result.approximate = result.exact - (scaled_differences(*this, x, 0) - kept);
+  result.approximate = result.exact - (scaled_differences(*this, x, 0).transpose() - kept);
   return result;
 }
 

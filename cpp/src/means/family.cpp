@@ -1,7 +1,7 @@
 #include <cmath>
 
 #include "means/family_model.hpp"
-#include "numeric/elementary.hpp"
+#include "numeric/exponentiate.hpp"
 #include "numeric/require.hpp"
 
 namespace mixinfer {
@@ -18,10 +18,7 @@ void FamilyModel::require_inner_mean(double mean) const {
 
 Vector FamilyModel::density(const VectorView& x, double mean) const {
   Vector result = log_density(x, mean);
-  vectorized([values = result.data(), size = result.size()] {
-    MIXINFER_SIMD
-    for (Index i = 0; i < size; ++i) values[i] = simd::exp(values[i]);
-  });
+  exponentiate(result);
   return result;
 }
 

@@ -45,7 +45,7 @@ Fibre expansion_fibre(const Sample& table, const Family& family, double mean, In
   expansion.terms = std::clamp<Index>(rank, 1, options.terms);
   const Matrix weights =
       cell_length(expansion) * expansion.eigenfunctions.leftCols(expansion.terms);
-  return {product(scaled_differences(expansion, table.values, 1), weights),
+  return {cross_product(scaled_differences(expansion, table.values, 1), weights),
           expansion.hull(options.outside_mass), std::nullopt};
 }
 

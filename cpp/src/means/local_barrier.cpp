@@ -7,7 +7,7 @@
 
 #include "means/soft_boundary.hpp"
 #include "numeric/cholesky.hpp"
-#include "numeric/product.hpp"
+#include "numeric/elementary.hpp"
 #include "numeric/require.hpp"
 
 namespace mixinfer {
@@ -17,21 +17,31 @@ namespace {
 struct LogSum {
   Vector weights;
   Vector constants;
-  Matrix slopes;
+  /// Stored by columns, which are few and long.
+  Eigen::MatrixXd slopes;
 
   Vector arguments(const Vector& c) const { return constants + slopes.lazyProduct(c); }
 
   double operator()(const Vector& c) const {
     const Vector values = arguments(c);
     if (!(values.array() > 0).all()) return -kInfinity;
-    return weights.dot(values.array().log().matrix());
+    return vectorized([weight = weights.data(), value = values.data(), size = values.size()] {
+      double total = 0;
+      MIXINFER_SIMD_SUM(total)
+      for (Index i = 0; i < size; ++i) total += weight[i] * simd::log(value[i]);
+      return total;
+    });
   }
 
   void add_derivatives(const Vector& c, double factor, Vector& gradient, Matrix& curvature) const {
-    const Matrix relative = arguments(c).cwiseInverse().asDiagonal() * slopes;
-    const Matrix weighted = (factor * weights).asDiagonal() * relative;
-    gradient += weighted.colwise().sum();
-    add_cross_product(weighted, relative, curvature);
+    const Eigen::MatrixXd relative = slopes.array().colwise() / arguments(c).array();
+    for (Index i = 0; i < c.size(); ++i) {
+      const auto weighted = weights.cwiseProduct(relative.col(i));
+      gradient[i] += factor * weighted.sum();
+      for (Index j = 0; j <= i; ++j) {
+        curvature(j, i) = curvature(i, j) += factor * weighted.dot(relative.col(j));
+      }
+    }
   }
 
   void append(double constant, const Eigen::RowVectorXd& slope) {

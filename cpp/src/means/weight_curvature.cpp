@@ -2,7 +2,8 @@
 
 #include <cmath>
 
-#include "means/band_sums.hpp"
+#include "means/plateau_sum.hpp"
+#include "numeric/padded_dot.hpp"
 
 namespace mixinfer {
 namespace {

@@ -2,8 +2,9 @@
 
 #include <cmath>
 
-#include "means/band_sums.hpp"
+#include "means/plateau_sum.hpp"
 #include "numeric/elementary.hpp"
+#include "numeric/padded_dot.hpp"
 #include "numeric/require.hpp"
 
 namespace mixinfer {

@@ -5,7 +5,7 @@
 #include <numeric>
 #include <vector>
 
-#include "numeric/platform.hpp"
+#include "numeric/padded_dot.hpp"
 #include "numeric/require.hpp"
 
 namespace mixinfer {
@@ -14,62 +14,65 @@ namespace {
 /// This share of a matrix's sum of squares is only rounding.
 constexpr double kRoundingShare = 1e-31;
 
-MIXINFER_INLINE double inner_product(const double* a, const double* b, Index size) {
-  double sum = 0;
-  MIXINFER_SIMD_SUM(sum)
-  for (Index i = 0; i < size; ++i) sum += a[i] * b[i];
-  return sum;
-}
-
-/// Takes `multiple` times `a` from `b`, and returns the squared norm of what is left.
-MIXINFER_INLINE double subtract_multiple(double multiple, const double* a, double* b, Index size) {
-  double squares = 0;
-  MIXINFER_SIMD_SUM(squares)
-  for (Index i = 0; i < size; ++i) {
-    b[i] -= multiple * a[i];
-    squares += b[i] * b[i];
+/// Takes `multiple` times `a` from `b`.
+template <int Lanes>
+MIXINFER_INLINE void subtract_multiple(double multiple, const double* a, double* b, Index size) {
+  Pack<Lanes> left, right;
+  for (Index i = 0; i < size; i += Lanes) {
+    left.load(a + i);
+    right.load(b + i);
+    right.lanes -= multiple * left.lanes;
+    right.store(b + i);
   }
-  return squares;
 }
 
 /// Rotates `a` and `b`, whose squared norms are given, until they are orthogonal. Returns whether
 /// it had to.
+template <int Lanes>
 MIXINFER_INLINE bool orthogonalise(double* a, double* b, Index size, double& aa, double& bb) {
-  const double ab = inner_product(a, b, size);
+  const double ab = padded_dot<Lanes>(a, b, size);
   if (ab * ab <= 1e-28 * aa * bb) return false;
-  const double ratio = (bb - aa) / (2 * ab);
-  const double tangent =
-      std::copysign(1.0, ratio) / (std::abs(ratio) + std::sqrt(1 + ratio * ratio));
-  const double cosine = 1 / std::sqrt(1 + tangent * tangent);
-  const double sine = cosine * tangent;
-  double new_aa = 0;
-  double new_bb = 0;
-  MIXINFER_SIMD_SUM(new_aa, new_bb)
-  for (Index i = 0; i < size; ++i) {
-    const double turned = cosine * a[i] - sine * b[i];
-    b[i] = sine * a[i] + cosine * b[i];
-    a[i] = turned;
-    new_aa += a[i] * a[i];
-    new_bb += b[i] * b[i];
+  double tangent = ab / (bb - aa);
+  double cosine = 1;
+  // Most angles are so small that their squares vanish.
+  if (std::abs(tangent) > 1e-9) {
+    const double ratio = (bb - aa) / (2 * ab);
+    tangent = std::copysign(1.0, ratio) / (std::abs(ratio) + std::sqrt(1 + ratio * ratio));
+    cosine = 1 / std::sqrt(1 + tangent * tangent);
   }
-  aa = new_aa;
-  bb = new_bb;
+  const double sine = cosine * tangent;
+  Pack<Lanes> left, right, turned;
+  for (Index i = 0; i < size; i += Lanes) {
+    left.load(a + i);
+    right.load(b + i);
+    turned.lanes = cosine * left.lanes - sine * right.lanes;
+    turned.store(a + i);
+    turned.lanes = sine * left.lanes + cosine * right.lanes;
+    turned.store(b + i);
+  }
+  aa -= tangent * ab;
+  bb += tangent * ab;
   return true;
 }
 
 /// Hestenes' one-sided Jacobi method. Returns the rows' squared norms.
 Vector orthogonalise_rows(Matrix& rows, const Execution& execution) {
   constexpr int kMostSweeps = 100;
-  Vector squares = rows.rowwise().squaredNorm();
+  Vector squares(rows.rows());
   for (int sweep = 0; sweep < kMostSweeps; ++sweep) {
     execution.checkpoint();
-    const bool turned = vectorized([&] {
+    const bool turned = vectorized([&](auto lanes) {
+      // The rotations' updates lose digits.
+      for (Index a = 0; a < rows.rows(); ++a) {
+        squares[a] = padded_dot<lanes>(&rows(a, 0), &rows(a, 0), rows.cols());
+      }
       bool any = false;
       // Pairs with one sum share no row, so the processor can overlap their rotations.
       for (Index sum = 1; sum <= 2 * rows.rows() - 3; ++sum) {
         for (Index a = std::max<Index>(0, sum - rows.rows() + 1); 2 * a < sum; ++a) {
           const Index b = sum - a;
-          any |= orthogonalise(&rows(a, 0), &rows(b, 0), rows.cols(), squares[a], squares[b]);
+          any |=
+              orthogonalise<lanes>(&rows(a, 0), &rows(b, 0), rows.cols(), squares[a], squares[b]);
         }
       }
       return any;
@@ -84,11 +87,11 @@ Vector orthogonalise_rows(Matrix& rows, const Execution& execution) {
 void complete_basis(Matrix& basis, Index rank) {
   const Index width = basis.cols();
   Matrix mirrors = basis.topRows(rank);
-  vectorized([&] {
+  vectorized([&](auto lanes) {
     const auto reflect = [&](Index j, double* row) {
       const double* mirror = &mirrors(j, 0);
-      subtract_multiple(inner_product(mirror, row, width) / std::abs(mirror[j]), mirror, row,
-                        width);
+      subtract_multiple<lanes>(padded_dot<lanes>(mirror, row, width) / std::abs(mirror[j]), mirror,
+                               row, width);
     };
     for (Index j = 0; j < rank; ++j) {
       mirrors(j, j) += std::copysign(1.0, mirrors(j, j));
@@ -103,26 +106,32 @@ void complete_basis(Matrix& basis, Index rank) {
 }  // namespace
 
 // Modified Gram-Schmidt, longest column first, until only rounding is left.
-void TallMatrix::append(const MatrixView& rows) {
+void TallMatrix::append_transposed(const MatrixView& block, double rounding) {
   const Index size = factor_.cols();
-  const Index height = padded(factor_.rows() + rows.rows());
+  const Index height = padded(factor_.rows() + block.cols());
   Matrix columns = Matrix::Zero(size, height);
   columns.leftCols(factor_.rows()) = factor_.transpose();
-  columns.middleCols(factor_.rows(), rows.rows()) = rows.transpose();
+  columns.middleCols(factor_.rows(), block.cols()) = block;
   Vector squares = columns.rowwise().squaredNorm();
-  const double noise = std::max(kRoundingShare * squares.sum(), 1e-305);
+  const double noise = std::max({kRoundingShare * squares.sum(), rounding, 1e-305});
   Matrix factor = Matrix::Zero(std::min(size, height), size);
   Index rank = 0;
-  vectorized([&] {
+  vectorized([&](auto lanes) {
     for (Index pivot = 0; rank < factor.rows() && squares.sum() > noise; ++rank) {
       const double norm = std::sqrt(squares.maxCoeff(&pivot));
       factor(rank, pivot) = norm;
       squares[pivot] = 0;
       const double* longest = &columns(pivot, 0);
+      double* row = &factor(rank, 0);
+      // Separate passes let the processor overlap the columns.
+      for (Index k = 0; k < size; ++k) {
+        if (squares[k] > 0) row[k] = padded_dot<lanes>(longest, &columns(k, 0), height) / norm;
+      }
       for (Index k = 0; k < size; ++k) {
         if (squares[k] == 0) continue;
-        factor(rank, k) = inner_product(longest, &columns(k, 0), height) / norm;
-        squares[k] = subtract_multiple(factor(rank, k) / norm, longest, &columns(k, 0), height);
+        double* column = &columns(k, 0);
+        subtract_multiple<lanes>(row[k] / norm, longest, column, height);
+        squares[k] = padded_dot<lanes>(column, column, height);
       }
     }
   });

@@ -19,7 +19,9 @@ class TallMatrix {
  public:
   explicit TallMatrix(Index columns) : factor_(0, columns) {}
 
-  void append(const MatrixView& rows);
+  void append(const MatrixView& rows) { append_transposed(rows.transpose()); }
+  /// `rounding` is the sum of the squared errors in the block, where that is known to be large.
+  void append_transposed(const MatrixView& block, double rounding = 0);
   SingularSystem singular_system(const Execution& execution = {}) const;
 
  private:

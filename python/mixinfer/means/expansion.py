@@ -210,15 +210,25 @@ def effective_terms(
     tolerance: float = 0.01,
     grid: int = 100,
     spacing: str = "stabilised",
-    **options: Any,
+    kernel: str = "data",
+    orthogonal: bool = True,
+    frequencies: ArrayLike | None = None,
+    threads: int | None = None,
 ) -> EffectiveTerms:
-    """The terms that `expand` needs on each of `supports`; it takes the further options."""
-    options.update(x=x, tolerance=tolerance, grid=grid, spacing=spacing)
-    bases = [expand(family, mu, support=support, **options) for support in supports]
-    return EffectiveTerms(
-        np.array([basis.support for basis in bases]).reshape(-1, 2),
-        real(share, "share"),
-        np.array([basis.terms_for_share(share) for basis in bases]),
-        real(tolerance, "tolerance"),
-        np.array([basis.terms for basis in bases]),
+    """The terms that `expand` needs on each of `supports`; the other arguments are as there."""
+    native, mu = native_family(family), real(mu, "mu")
+    data = Sample.of(x, frequencies=frequencies)
+    ranges = [pair(support, "each support") for support in supports]
+    share, tolerance = real(share, "share"), real(tolerance, "tolerance")
+    options = _core.ExpansionOptions(
+        kernel=kernel,
+        grid=whole_number(grid, "grid"),
+        spacing=spacing,
+        orthogonal=bool(orthogonal),
+        share=share,
+        tolerance=tolerance,
     )
+    with Running(threads) as execution:
+        found = _core.effective_terms(native, mu, data._native(), ranges, options, execution)
+    terms = fields(found, "by_share", "by_likelihood")
+    return EffectiveTerms(np.reshape(ranges, (-1, 2)), share=share, tolerance=tolerance, **terms)

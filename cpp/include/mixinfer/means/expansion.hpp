@@ -4,6 +4,7 @@
 #include <array>
 #include <optional>
 #include <string_view>
+#include <vector>
 
 #include "mixinfer/means/approximation.hpp"
 #include "mixinfer/means/hull.hpp"
@@ -84,5 +85,17 @@ struct Expansion {
 /// The sample may be empty for the integral kernel.
 Expansion expand(const Family& family, double mean, const Sample& sample,
                  const ExpansionOptions& options, const Execution& execution = {});
+
+/// K(C): the terms that each support needs, by two rules.
+struct EffectiveTerms {
+  IntVector by_share;
+  IntVector by_likelihood;
+};
+
+/// For `expand` on each of `supports`, in place of the one in `options`. The two rules take the
+/// options' `share`, by default 99.99%, and their `tolerance`.
+EffectiveTerms effective_terms(const Family& family, double mean, const Sample& sample,
+                               const std::vector<Interval>& supports,
+                               const ExpansionOptions& options, const Execution& execution = {});
 
 }  // namespace mixinfer
