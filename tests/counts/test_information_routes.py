@@ -6,7 +6,14 @@ from scipy import stats
 
 import mixinfer as mi
 import monte_carlo_stress
-from information_reference import KINDS, hard_model, scaled_error, spaced_model, stderr_error
+from information_reference import (
+    KINDS,
+    hard_model,
+    scaled_error,
+    spaced_model,
+    stderr_error,
+    summed,
+)
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -182,3 +189,22 @@ def test_monte_carlo_with_many_components_that_overlap_in_pairs(odd):
     info = model.information(200, method="monte-carlo", tol=0.05)
     assert scaled_error(model, 200, info.matrix, exact.matrix) < 3 * info.error
     assert stderr_error(info, exact) < 3 * info.relative_error < 0.5
+
+
+@pytest.mark.parametrize(
+    ("probs", "trials"),
+    [
+        ([[0.3, 0.7], [0.31, 0.69], [0.9, 0.1]], [5, 20_000]),
+        ([[0.2, 0.3, 0.5], [0.22, 0.29, 0.49]], [700]),
+        ([[1e-9, 0.5, 0.5 - 1e-9], [0.9, 0.1 - 1e-6, 1e-6]], [90, 400]),
+        ([[0.1, 0.2, 0.3, 0.4], [0.15, 0.2, 0.25, 0.4]], [100]),
+    ],
+)
+@pytest.mark.parametrize("light", [1, 1e-20])
+def test_enumeration_leaves_out_only_tails_that_cannot_show(probs, trials, light):
+    weights = np.r_[light, np.ones(len(probs) - 1)]
+    model = mi.MultinomialMixture(probs, weights / weights.sum())
+    whole = sum(summed(model.probs, model.weights, m) for m in trials)
+    scale = np.sqrt(np.diag(whole))
+    missed = model.information(trials, method="enumerate").matrix - whole
+    assert np.abs(missed / np.outer(scale, scale)).max() < 1e-9

@@ -240,3 +240,15 @@ def test_clumped_error_covers_the_rounding_beside_a_rare_category(rare, rho):
     model = RC([rare, 0.6, 0.4], rho)
     information, exact = (model.information(12, method=way) for way in ("exact", "enumerate"))
     assert scaled_error(model, 12, information.matrix, exact.matrix) <= information.error < 1e-8
+
+
+@pytest.mark.parametrize("rho", [1e-4, 0.1, 0.9])
+@pytest.mark.parametrize("shape", ["spread", "tied", "dominated"])
+def test_clumped_information_of_crowded_categories_matches_enumeration(shape, rho):
+    rng = np.random.default_rng(0)
+    probs = 1.0 + rng.poisson(2, 200) if shape == "tied" else rng.gamma(8, size=200)
+    probs[-1] = 2000 if shape == "dominated" else probs[-1]
+    model = RC(probs / probs.sum(), rho)
+    information = model.information(2, tol=1e-8)
+    expected = model.information(2, method="enumerate").matrix
+    assert scaled_error(model, 2, information.matrix, expected) <= information.error <= 1e-8

@@ -1,11 +1,10 @@
 // The information as the sum over the sample space of probability * score * score'. Outcomes lie
 // along the vector lanes, so that even a model of five parameters fills them.
 #include <algorithm>
-#include <array>
 #include <cmath>
-#include <memory>
+#include <optional>
 
-#include "counts/information/outcomes.hpp"
+#include "counts/information/likely_outcomes.hpp"
 #include "counts/information/routes.hpp"
 #include "counts/model_kind.hpp"
 #include "numeric/parallel.hpp"
@@ -19,25 +18,10 @@ constexpr Index kBlock = 256;
 /// Rows of a block leave room for a whole vector past their end.
 constexpr Index kStride = kBlock + kMaxLanes;
 constexpr Index kTile = 4;
-constexpr Index kTabulated = 1024;
+/// Smaller clusters have too few unlikely outcomes to repay the search for them.
+constexpr Index kTailedTrialsPerCategory = 24;
 /// Past this many parameters, the limit on outcomes falls with their square.
 constexpr double kFewParameters = 32;
-
-/// log(i!) for i below `kTabulated`, with a vector's padding on either side.
-const double* log_factorials() {
-  static const auto table = [] {
-    std::array<double, kTabulated + 2 * kMaxLanes> values{};
-    for (Index i = 2; i < kTabulated; ++i) {
-      values[kMaxLanes + i] = simd::log_gamma(static_cast<double>(i + 1));
-    }
-    return values;
-  }();
-  return table.data() + kMaxLanes;
-}
-
-MIXINFER_INLINE double log_factorial(const double* table, std::int64_t count) {
-  return count < kTabulated ? table[count] : simd::log_gamma(static_cast<double>(count + 1));
-}
 
 /// Whether a category can occur. At least two count as used, so that outcomes form lines.
 bool is_used(const Model& model, Index category) {
@@ -119,21 +103,23 @@ struct Terms {
   }
 };
 
-/// Writes the next `count` outcomes as a row for each category, and in `log_mass` the logarithm of
-/// each one's multinomial coefficient times its number of clusters.
-MIXINFER_INLINE void fill_outcomes(OutcomeCursor& cursor, Index count, bool more, Index categories,
-                                   double* x, double* log_mass) {
+/// Writes up to a block of outcomes as a row for each category, and in `log_mass` the logarithm of
+/// each one's multinomial coefficient times its number of clusters. Returns their number.
+MIXINFER_INLINE Index fill_outcomes(LikelyOutcomes& outcomes, Index categories, double* x,
+                                    double* log_mass) {
   const double* table = log_factorials();
   const Index inner = categories - 2;
   const SizeClass* size = nullptr;
   double log_size = 0;
-  for (Index done = 0; done < count;) {
+  const OutcomeCursor& cursor = outcomes.cursor();
+  Index done = 0;
+  while (done < kBlock && outcomes.run() > 0) {
     if (size != &cursor.size()) {
       size = &cursor.size();
       log_size = std::log(size->clusters) + log_factorial(table, size->trials);
     }
     const std::int64_t* counts = cursor.counts();
-    const Index length = std::min<Index>({cursor.line_length(), count - done, kMaxLanes});
+    const Index length = std::min<Index>({outcomes.run(), kBlock - done, kMaxLanes});
     double shared = log_size;
     for (Index j = 0; j < inner; ++j) {
       shared -= log_factorial(table, counts[j]);
@@ -160,10 +146,11 @@ MIXINFER_INLINE void fill_outcomes(OutcomeCursor& cursor, Index count, bool more
       }
     }
     done += length;
-    cursor.advance(length, more || done < count);
+    outcomes.advance(length);
   }
-  for (Index j = 0; j < categories; ++j) std::fill_n(x + j * kStride + count, kMaxLanes, 0.0);
-  std::fill_n(log_mass + count, kMaxLanes, -kInfinity);
+  for (Index j = 0; j < categories; ++j) std::fill_n(x + j * kStride + done, kMaxLanes, 0.0);
+  std::fill_n(log_mass + done, kMaxLanes, -kInfinity);
+  return done;
 }
 
 /// Adds to `out` the sum of the rows of `x`, each times its coefficient.
@@ -224,6 +211,27 @@ MIXINFER_INLINE void fill_scores(const Terms& terms, Index count, double* x, dou
   }
 }
 
+/// Writes the scores along each row of `basis`, in whole tiles of rows.
+template <int Lanes>
+MIXINFER_INLINE void turn_scores(const Matrix& basis, const double* scores, Index count,
+                                 double* out) {
+  for (Index a = 0; a < basis.rows(); a += kTile) {
+    const double* rows[kTile];
+    for (Index r = 0; r < kTile; ++r) rows[r] = &basis(std::min(a + r, basis.rows() - 1), 0);
+    for (Index i = 0; i < count; i += Lanes) {
+      Pack<Lanes> sums[kTile];
+      for (Index j = 0; j < basis.cols(); ++j) {
+        Pack<Lanes> score;
+        score.load(scores + j * kStride + i);
+        MIXINFER_UNROLL
+        for (Index r = 0; r < kTile; ++r) sums[r].lanes += rows[r][j] * score.lanes;
+      }
+      MIXINFER_UNROLL
+      for (Index r = 0; r < kTile; ++r) sums[r].store(out + (a + r) * kStride + i);
+    }
+  }
+}
+
 /// Adds the inner products of `rows` to the lower triangle of `sum`. The rows must be followed by
 /// others, of any finite contents, up to a whole number of tiles.
 template <int Lanes>
@@ -252,32 +260,28 @@ MIXINFER_INLINE void add_inner_products(const double* rows, Index count, Index s
   }
 }
 
-/// The lower triangle of the sum over outcomes [first, last); with a `basis`, of the scores along
+/// The lower triangle of the sum over the outcomes; with a `basis`, of the scores along
 /// its rows.
-Matrix sum_outcomes(const Terms& terms, const ClusterSizes& sizes, const Matrix& basis, Index first,
-                    Index last, const Execution& execution) {
+Matrix sum_outcomes(const Terms& terms, LikelyOutcomes outcomes, Index most, const Matrix& basis,
+                    const Execution& execution) {
   const Index size = basis.size() > 0 ? basis.rows() : terms.size();
   const Index inputs = terms.categories + terms.components + 1;
   const Index outputs = inputs + 2 + (basis.size() > 0 ? terms.size() : 0);
   Matrix block(outputs + size + kTile - 1, kStride);
-  block.bottomLeftCorner(kTile - 1, padded(std::min(kBlock, last - first))).setZero();
+  block.bottomLeftCorner(kTile - 1, padded(std::min(kBlock, most))).setZero();
   const auto row = [&](Index i) { return block.data() + i * kStride; };
   Matrix sum = Matrix::Zero(size, size);
-  OutcomeCursor cursor(sizes, terms.categories, static_cast<double>(first));
-  for (Index done = first; done < last; done += kBlock) {
-    if (done > first) execution.checkpoint();
-    const Index count = std::min(kBlock, last - done);
-    const Index width = padded(count);
+  for (Index blocks = 0; outcomes.run() > 0; ++blocks) {
+    if (blocks > 0) execution.checkpoint();
+    Index width = 0;
     vectorized([&](auto lanes) {
-      fill_outcomes(cursor, count, done + count < last, terms.categories, row(0), row(inputs - 1));
+      width = padded(fill_outcomes(outcomes, terms.categories, row(0), row(inputs - 1)));
       fill_scores<decltype(lanes)::value>(terms, width, row(0), row(inputs), row(inputs + 1),
                                           row(inputs + 2));
     });
-    if (basis.size() > 0) {
-      block.block(outputs, 0, size, width) =
-          product(basis, block.block(inputs + 2, 0, terms.size(), width));
-    }
     vectorized([&](auto lanes) {
+      if (basis.size() > 0)
+        turn_scores<decltype(lanes)::value>(basis, row(inputs + 2), width, row(outputs));
       add_inner_products<decltype(lanes)::value>(row(outputs), width, size, sum.data());
     });
   }
@@ -289,18 +293,30 @@ double seconds_for(double outcomes, Index components, Index categories) {
   return 1e-9 * outcomes * (4 + size * (0.2 + size / 80));
 }
 
+std::optional<Tails> tails_of(const Terms& terms, const ClusterSizes& sizes) {
+  if (sizes.back().trials < kTailedTrialsPerCategory * terms.categories) return std::nullopt;
+  const auto own = terms.logs.topRows(terms.components);
+  const Matrix logs = own.rowwise() + terms.logs.row(terms.components);
+  return Tails(logs.leftCols(terms.categories).array().exp().matrix(),
+               std::exp(own.col(terms.categories).minCoeff()), sizes);
+}
+
 Matrix sum_all_outcomes(const Terms& terms, const ClusterSizes& sizes, const Matrix& basis,
                         const Execution& execution) {
   const double outcomes = outcome_count(sizes, terms.categories);
   const double seconds = seconds_for(outcomes, terms.components, terms.categories);
   const Index tasks = task_count(seconds, terms.size() * terms.size());
   const auto total = static_cast<Index>(outcomes);
-  if (tasks == 1) return sum_outcomes(terms, sizes, basis, 0, total, execution);
+  const std::optional<Tails> tails = tails_of(terms, sizes);
+  const auto sum = [&](Index first, Index last, const Execution& inner) {
+    return sum_outcomes(terms, {sizes, terms.categories, tails ? &*tails : nullptr, first, last},
+                        last - first, basis, inner);
+  };
+  if (tasks == 1) return sum(0, total, execution);
   std::vector<Matrix> parts(tasks);
   parallel_for({tasks, "enumerating outcomes", seconds}, execution,
                [&](Index task, const Execution& inner) {
-                 parts[task] = sum_outcomes(terms, sizes, basis, total * task / tasks,
-                                            total * (task + 1) / tasks, inner);
+                 parts[task] = sum(total * task / tasks, total * (task + 1) / tasks, inner);
                });
   for (Index task = 1; task < tasks; ++task) parts[0] += parts[task];
   return std::move(parts[0]);

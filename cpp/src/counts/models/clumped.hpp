@@ -18,12 +18,6 @@ Vector clumped_first_guess(const Likelihood& likelihood, const Layout& layout,
 /// The limit as the clusters grow, when the leader's category is plain to see.
 Curvature clumped_limit_information(const Model& model, const ClusterSizes& sizes);
 
-/// The exact information of one cluster of at least two trials, in root coordinates: the
-/// probabilities, which must be positive, and then rho. Its error is below `tolerance`, on the
-/// scale of the limit's diagonal, apart from rounding.
-Matrix clumped_cluster_information(const Vector& probs, Dispersion dispersion, double trials,
-                                   double tolerance, const Execution& execution);
-
 Information clumped_exact_information(const Model& model, const ClusterSizes& sizes,
                                       std::optional<double> tolerance, const Execution& execution);
 bool clumped_exact_in_reach(const Model& model, const ClusterSizes& sizes);

@@ -8,6 +8,8 @@
 //   - a multinomial is a set of Poisson counts whose total is m, which a Fourier sum picks out.
 //
 // Both converge exponentially, and the number of their nodes does not grow with m.
+#include "counts/models/clumped_cluster.hpp"
+
 #include <algorithm>
 #include <complex>
 #include <numbers>
@@ -32,11 +34,11 @@ using std::numbers::pi;
 constexpr Index kTaus = 16;
 constexpr Index kAngles = 16;
 
-/// exp(i angle (x - centre)) for each count and a run of angles, as pairs of reals.
-Matrix waves(const Category& category, double centre, Index first_angle, double spacing) {
+/// exp(i angle (x - mean)) for each count and a run of angles, as pairs of reals.
+Matrix waves(const Category& category, Index first_angle, double spacing) {
   Matrix result(category.size(), 2 * kAngles);
   for (Index i = 0; i < category.size(); ++i) {
-    const double phase = spacing * (category.counts[i] - centre);
+    const double phase = spacing * (category.counts[i] - category.mean);
     const Complex turn = std::polar(1.0, phase);
     Complex wave = std::polar(1.0, phase * static_cast<double>(first_angle));
     for (Index a = 0; a < kAngles; ++a, wave *= turn) {
@@ -92,6 +94,9 @@ struct Part {
   Eigen::Array<double, 2, kAngles, Eigen::RowMajor> sizes;
 };
 
+/// The library's takes far longer there, for digits that `z` does not have.
+Complex log_near_one(Complex z) { return {std::log(std::norm(z)) / 2, std::arg(z)}; }
+
 // Every term is the product of all the categories' plain sums, with one or two of them replaced.
 Part sum_over_nodes(std::span<const Category> categories, std::span<const Matrix> waves,
                     std::span<const double> taus, double step, const Nodes& angle_weights,
@@ -99,6 +104,7 @@ Part sum_over_nodes(std::span<const Category> categories, std::span<const Matrix
   const Index k = std::ssize(categories);
   const Index nodes = std::ssize(taus) * kAngles;
   Nodes whole = angle_weights.replicate(1, std::ssize(taus));
+  Nodes logs = Nodes::Zero(nodes);
   std::array<NodesByCategory, kMoments> ratios;
   for (int moment = kP; moment < kMoments; ++moment) ratios[moment].resize(k, nodes);
   for (Index j = 0; j < k; ++j) {
@@ -109,17 +115,23 @@ Part sum_over_nodes(std::span<const Category> categories, std::span<const Matrix
     const Nodes plain =
         of.row(kOne).unaryExpr([](Complex z) { return std::norm(z) > 1e-200 ? z : 1e-100; });
     const Nodes inverse = plain.unaryExpr([](Complex z) { return std::conj(z) / std::norm(z); });
-    whole *= plain;
+    if (const double copies = categories[j].multiplicity; copies == 1) {
+      whole *= plain;
+    } else {
+      logs += copies * plain.unaryExpr(&log_near_one);
+    }
     for (int moment = kP; moment < kMoments; ++moment)
       ratios[moment].row(j) = of.row(moment) * inverse;
   }
+  whole *= logs.exp();
   Nodes paired = whole;
   for (Index t = 0; t < std::ssize(taus); ++t)
     paired.segment(t * kAngles, kAngles) *= step * taus[t];
 
   // The sum over the other categories, without the subtraction that a large ratio would ruin.
   NodesByCategory others = NodesByCategory::Zero(k, nodes);
-  for (Index j = 1; j < k; ++j) others.row(j) = others.row(j - 1) + ratios[kRho].row(j - 1);
+  for (Index j = 1; j < k; ++j)
+    others.row(j) = others.row(j - 1) + categories[j - 1].multiplicity * ratios[kRho].row(j - 1);
   Nodes later = Nodes::Zero(nodes);
 
   const auto as_reals = [&](const NodesByCategory& values) -> Matrix {
@@ -128,10 +140,12 @@ Part sum_over_nodes(std::span<const Category> categories, std::span<const Matrix
   Part part{as_reals((ratios[kP].rowwise() * paired).conjugate()), as_reals(ratios[kP]), Vector(k),
             Vector::Zero(k + 1), decltype(Part::sizes)::Zero()};
   for (Index j = k - 1; j >= 0; --j) {
-    const Nodes with_others = paired * (others.row(j) + later);
-    later += ratios[kRho].row(j);
+    const double copies = categories[j].multiplicity;
+    const Nodes with_others = paired * (others.row(j) + later + (copies - 1) * ratios[kRho].row(j));
+    later += copies * ratios[kRho].row(j);
     const Nodes in_p = whole * ratios[kPP].row(j);
-    const Nodes in_rho = whole * ratios[kRhoRho].row(j) + with_others * ratios[kRho].row(j);
+    const Nodes in_rho =
+        copies * (whole * ratios[kRhoRho].row(j) + with_others * ratios[kRho].row(j));
     part.own[j] = in_p.sum().real();
     part.with_rho[k] += in_rho.sum().real();
     part.with_rho[j] =
@@ -144,7 +158,7 @@ Part sum_over_nodes(std::span<const Category> categories, std::span<const Matrix
   return part;
 }
 
-/// Adds to the part of `sum` below its diagonal, and spoils the rest.
+/// Adds to the part of `sum` on and below its diagonal, and spoils the rest.
 void add_pairs(std::span<const Part> parts, Matrix& sum, const Execution& execution) {
   constexpr Index kPanel = 96;
   const Index k = parts.front().own.size();
@@ -162,8 +176,10 @@ void add_pairs(std::span<const Part> parts, Matrix& sum, const Execution& execut
 
 /// The expectation of N N' / G. Angles are added until their terms have died away.
 Matrix expected_products(const Cluster& cluster, std::span<const Category> categories,
-                         const Vector& centres, const Execution& execution) {
-  const Index k = centres.size();
+                         const Execution& execution) {
+  const Index k = std::ssize(categories);
+  double excess = -cluster.m;
+  for (const Category& category : categories) excess += category.multiplicity * category.mean;
   const double period = 2 * std::ceil(cluster.reach(cluster.m) / 2) + 1;
   const double spacing = 2 * pi / period;
   const double widest =
@@ -173,17 +189,17 @@ Matrix expected_products(const Cluster& cluster, std::span<const Category> categ
   const Loop loop{.tasks = (std::ssize(taus) + kTaus - 1) / kTaus,
                   .seconds = 1e-4 * static_cast<double>(k)};
 
-  Matrix sum = Matrix::Zero(k + 1, k + 1);
+  Matrix sum = Matrix::Zero(k + 2, k + 1);
   Vector own = Vector::Zero(k);
   Eigen::Array2d negligible;
   for (Index first = 0; static_cast<double>(first) * spacing < widest; first += kAngles) {
     Nodes weights(kAngles);
     for (Index a = 0; a < kAngles; ++a) {
       const double angle = static_cast<double>(first + a) * spacing;
-      weights[a] = angle == 0 ? unit : angle < widest ? 2 * unit : 0;
+      weights[a] = std::polar(angle == 0 ? unit : angle < widest ? 2 * unit : 0, angle * excess);
     }
     std::vector<Matrix> all_waves(k);
-    for (Index j = 0; j < k; ++j) all_waves[j] = waves(categories[j], centres[j], first, spacing);
+    for (Index j = 0; j < k; ++j) all_waves[j] = waves(categories[j], first, spacing);
     std::vector<Part> parts(loop.tasks);
     parallel_for(loop, execution, [&](Index task, const Execution& inner) {
       const Index count = std::min(kTaus, std::ssize(taus) - task * kTaus);
@@ -200,28 +216,26 @@ Matrix expected_products(const Cluster& cluster, std::span<const Category> categ
     if (first == 0) negligible = sizes.col(0) * std::exp(-cluster.digits);
     if ((sizes.rightCols(2).rowwise().sum() <= negligible).all()) break;
   }
+  sum.row(k + 1).head(k) = sum.diagonal().head(k);
   sum.diagonal().head(k) = own;
-  mirror_lower(sum);
+  mirror_lower(sum.topRows(k + 1));
   return sum;
 }
 
 }  // namespace
 
-Matrix clumped_cluster_information(const Vector& probs, Dispersion dispersion, double trials,
+Matrix clumped_cluster_information(const CategoryGrid& grid, Dispersion dispersion, double trials,
                                    double tolerance, const Execution& execution) {
-  const Index k = probs.size();
-  const Cluster cluster(probs, dispersion, trials, tolerance);
-  const Vector others = complements(probs);
+  const Index k = grid.size();
+  const Cluster cluster(grid, dispersion, trials, tolerance);
   std::vector<Category> categories;
   categories.reserve(k);
   for (Index j = 0; j < k; ++j) {
     execution.checkpoint();
-    categories.emplace_back(cluster, probs[j], others[j]);
+    categories.emplace_back(cluster, grid.probs[j], grid.others[j], grid.multiplicities[j]);
   }
-  Vector centres = (trials * probs).array().floor();
-  centres[0] += trials - centres.sum();
 
-  Matrix information = expected_products(cluster, categories, centres, execution);
+  Matrix information = expected_products(cluster, categories, execution);
   // The part of the score that is linear in x needs only the mean and the covariance of x.
   information.diagonal().head(k).array() += 4 * trials * (1 - (trials - 1) * dispersion.squared);
   information.row(k) *= std::sqrt(dispersion.rest);

@@ -5,7 +5,7 @@
 #include <numbers>
 #include <vector>
 
-#include "counts/models/clumped.hpp"
+#include "counts/models/clumped_cluster.hpp"
 #include "numeric/elementary.hpp"
 
 namespace mixinfer::clumped {
@@ -19,7 +19,7 @@ inline double log_poisson(double x, double mean) {
 }
 
 struct Cluster {
-  Cluster(const Vector& probs, Dispersion dispersion, double trials, double tolerance)
+  Cluster(const CategoryGrid& grid, Dispersion dispersion, double trials, double tolerance)
       : m(trials),
         rho(dispersion.rho()),
         q(dispersion.one_less_rho()),
@@ -27,7 +27,7 @@ struct Cluster {
         poisson_mean(std::max(m * q, 1.0)),
         digits(3 + std::log((1 + m * rho * rho) / tolerance)),
         step(pi * pi / (digits + 3)),
-        faint(m * rho * rho < probs.squaredNorm() / 2) {
+        faint(m * rho * rho < grid.multiplicities.dot(grid.probs.cwiseAbs2()) / 2) {
     const double log_least_sum = m * log_q + std::log1p(m * rho / q);
     const double last = std::min(digits + std::log(m / q), std::log(digits + 10) - log_least_sum);
     const auto steps = static_cast<int>(std::ceil((last + digits) / step));
@@ -56,10 +56,10 @@ struct Cluster {
 /// The counts of one category that matter, and the terms there. Where g is above 1, it is moved out
 /// of the two parts of N and into the weight, so that nothing overflows.
 struct Category {
-  Category(const Cluster& cluster, double p, double others) {
+  Category(const Cluster& cluster, double p, double others, double copies)
+      : multiplicity(copies), mean(cluster.poisson_mean * p) {
     const double led = cluster.q * p + cluster.rho;
     const double log_b = std::log1p(cluster.rho / (cluster.q * p));
-    const double mean = cluster.poisson_mean * p;
     // Past this angle, every Fourier sum over the counts is negligible. So where it is small, the
     // terms are smooth, and a sum over every few counts is as good as the whole.
     const double decay = cluster.digits + 5;
@@ -102,6 +102,9 @@ struct Category {
 
   Index size() const { return std::ssize(counts); }
 
+  /// How many categories it stands for.
+  double multiplicity;
+  double mean;
   double bandwidth;
   std::vector<double> counts, g, plain_weight, weight, in_p, in_rho;
   /// The share of 1 / g that the positive nodes in tau miss.
