@@ -210,20 +210,23 @@ def check_maximum(fit, x, frequencies, rng, *, local):
     A `local` maximum may hold a 0 that only the square of a move improves on.
     """
     model = fit.model
-    steps = np.outer([1, -1], 10.0 ** np.arange(-8, -2)).reshape(-1, 1)
-    moved = [model.parameters[None]]
+    steps = np.outer([1, -1], 10.0 ** np.arange(-8, -2))[..., None]
+    rays = []
     entries = [(block, j) for block in blocks(model) for j in range(block.stop - block.start)]
     entries = [(block, j) for block, j in entries if not local or model.parameters[block][j] > 0]
     for index in rng.permutation(len(entries))[: 6 * fit.converged]:
         block, j = entries[index]
-        values = np.tile(model.parameters, (len(steps), 1))
-        values[:, block] += steps * (np.eye(block.stop - block.start)[j] - values[:, block])
-        moved.append(values[(values >= 0).all(1)])
-    here, *nearby = logpmf(model, x, np.vstack(moved)) @ frequencies
+        values = np.tile(model.parameters, steps.shape)
+        values[..., block] += steps * (np.eye(block.stop - block.start)[j] - values[..., block])
+        rays += [ray[(ray >= 0).all(1)] for ray in values]
+    heights = logpmf(model, x, np.vstack([model.parameters, *rays])) @ frequencies
+    [here], *along = np.split(heights, np.cumsum([1, *map(len, rays)])[:-1])
     assert np.isfinite(here), "the data are impossible under the fit"
     slack = rounding(x) @ frequencies + 1e-13 * abs(here)
     assert abs(fit.loglik - here) <= slack, f"loglik is wrong: {fit.loglik} {here}"
-    gain = max(nearby, default=here) - here
+    # What lies beyond a valley is another peak.
+    reached = [ray[np.minimum.accumulate(ray) >= here - 1e-6 - slack] for ray in along]
+    gain = np.concatenate([[here], *reached]).max() - here
     assert gain <= 1e-6 + slack, f"it is no maximum: a move gains {gain:.1e}"
 
 

@@ -1,3 +1,5 @@
+#include <pybind11/numpy.h>
+
 #include <map>
 
 #include "bindings.hpp"
@@ -19,24 +21,40 @@ void bind_invalid_cell(py::module_& module) {
   });
 }
 
+template <class Value>
+using Array = py::array_t<Value, py::array::c_style>;
+
+template <class Value>
+std::span<const Value> span_of(const Array<Value>& values) {
+  return {values.data(), static_cast<std::size_t>(values.size())};
+}
+
+/// Arrays are taken only as they are, and the view keeps them alive.
+template <class Value, class... Place>
+void bind_views_of(py::class_<CountsView>& view) {
+  view.def(py::init([](const Array<Value>& cells) {
+             using Dense = Eigen::Matrix<Value, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+             return CountsView(Dense::Map(cells.data(), cells.shape(0), cells.shape(1)));
+           }),
+           py::arg("cells").noconvert(), py::keep_alive<1, 2>());
+  (view.def(py::init([](Index columns, const Array<Place>& starts, const Array<Place>& indices,
+                        const Array<Value>& values) {
+              return CountsView(columns, span_of(starts), span_of(indices), span_of(values));
+            }),
+            py::arg("columns"), py::arg("starts").noconvert(), py::arg("indices").noconvert(),
+            py::arg("values").noconvert(), py::keep_alive<1, 3>(), py::keep_alive<1, 4>(),
+            py::keep_alive<1, 5>()),
+   ...);
+}
+
 void bind_table(py::module_& module) {
-  py::class_<Counts>(module, "Counts")
-      .def_static(
-          "from_integers",
-          [](const IntMatrixView& values, const VectorView& frequencies,
-             const Execution& execution) { return Counts(values, frequencies, execution); },
-          ReleaseGil())
-      .def_static("from_int32", &Counts::from_int32, ReleaseGil())
-      .def_static("from_reals", &Counts::from_reals, ReleaseGil())
-      .def_static(
-          "from_sparse",
-          [](Index columns, IntVector starts, IntVector indices, Vector values,
-             const VectorView& frequencies, const Execution& execution) {
-            return Counts::from_sparse(
-                {columns, std::move(starts), std::move(indices), std::move(values)}, frequencies,
-                execution);
-          },
-          ReleaseGil())
+  py::class_<Counts> table(module, "Counts");
+  py::class_<CountsView> view(module, "CountsView");
+  bind_views_of<std::int64_t, std::int32_t, std::int64_t>(view);
+  bind_views_of<std::int32_t, std::int32_t, std::int64_t>(view);
+  bind_views_of<double, std::int32_t, std::int64_t>(view);
+  view.def(py::init<const Counts&>(), py::keep_alive<1, 2>());
+  table.def(py::init<const CountsView&, const VectorView&, const Execution&>(), ReleaseGil())
       .def_static("from_successes", &Counts::from_successes, ReleaseGil())
       .def("rows", &Counts::rows)
       .def("categories", &Counts::categories)
@@ -60,19 +78,8 @@ void bind_table(py::module_& module) {
       .def("with_frequencies", &Counts::with_frequencies, ReleaseGil());
 }
 
-template <class Rows>
-void bind_functions_of_rows(py::class_<Model>& model) {
-  const auto pick = py::overload_cast<const Rows&, const Execution&>;
-  model.def("logpmf", pick(&Model::logpmf, py::const_), ReleaseGil())
-      .def("score", pick(&Model::score, py::const_), ReleaseGil())
-      .def("memberships", pick(&Model::memberships, py::const_), ReleaseGil());
-}
-
 void bind_model(py::module_& module) {
-  py::class_<Model> bound(module, "Model");
-  bind_functions_of_rows<Counts>(bound);
-  bind_functions_of_rows<IntMatrixView>(bound);
-  bound
+  py::class_<Model>(module, "Model")
       .def(py::init([](std::string_view kind, Index components, Index categories, Vector values) {
         return Model(model_kind(kind), components, categories, std::move(values));
       }))
@@ -99,6 +106,9 @@ void bind_model(py::module_& module) {
            [](const Model& model, const VectorView& theta) {
              return model.with_parameters(model.layout().parameters(theta));
            })
+      .def("logpmf", &Model::logpmf, ReleaseGil())
+      .def("score", &Model::score, ReleaseGil())
+      .def("memberships", &Model::memberships, ReleaseGil())
       .def("loglik", &Model::loglik, ReleaseGil())
       .def("mean", &Model::mean)
       .def("covariance", &Model::covariance, ReleaseGil())

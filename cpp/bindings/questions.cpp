@@ -99,27 +99,20 @@ void bind_contrasts(py::module_& module) {
       ReleaseGil());
 }
 
-template <class Rows>
-void bind_predictions(py::class_<Classifier>& rule) {
-  const auto pick = py::overload_cast<const Rows&, const Execution&>;
-  rule.def("discriminants", pick(&Classifier::discriminants, py::const_), ReleaseGil())
-      .def("probabilities", pick(&Classifier::probabilities, py::const_), ReleaseGil())
-      .def("predict", pick(&Classifier::predict, py::const_), ReleaseGil());
-}
-
 void bind_classifier(py::module_& module) {
   bind_options<ClassifierOptions>(module, "ClassifierOptions")
       .def_readwrite("models", &ClassifierOptions::models)
       .def_readwrite("priors", &ClassifierOptions::priors)
       .def_readwrite("pseudo_count", &ClassifierOptions::pseudo_count);
-  py::class_<Classifier> bound(module, "Classifier");
-  bound.def(py::init<std::vector<Model>, const VectorView&>())
+  py::class_<Classifier>(module, "Classifier")
+      .def(py::init<std::vector<Model>, const VectorView&>())
       .def("models", [](const Classifier& rule) { return rule.models(); })
       .def("priors", &Classifier::priors)
       .def("is_linear", &Classifier::is_linear)
-      .def("coefficients", &Classifier::coefficients);
-  bind_predictions<Counts>(bound);
-  bind_predictions<IntMatrixView>(bound);
+      .def("coefficients", &Classifier::coefficients)
+      .def("discriminants", &Classifier::discriminants, ReleaseGil())
+      .def("probabilities", &Classifier::probabilities, ReleaseGil())
+      .def("predict", &Classifier::predict, ReleaseGil());
   module.def("train_classifier", &train_classifier, ReleaseGil());
 
   py::class_<ErrorRate>(module, "ErrorRate")

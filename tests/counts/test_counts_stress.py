@@ -12,3 +12,9 @@ def test_random_problems_are_solved(start):
 @pytest.mark.parametrize("seed", [100_270, 100_860])
 def test_problems_at_the_edge_of_rounding_and_sampling(seed):
     assert not check(seed)
+
+
+# A start leaves a weight stranded near 0; a second peak lies within the reach of the check.
+@pytest.mark.parametrize("seed", [115_694, 136_513])
+def test_climbs_end_on_a_peak(seed):
+    check(seed)

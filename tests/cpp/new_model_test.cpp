@@ -7,6 +7,8 @@
 
 #include "counts/model_kind.hpp"
 #include "counts/models/overdispersion.hpp"
+#include "mixinfer/counts/classifier.hpp"
+#include "mixinfer/counts/diagnostics.hpp"
 #include "mixinfer/counts/fit.hpp"
 #include "mixinfer/counts/intervals.hpp"
 #include "mixinfer/counts/multinomial_mixture.hpp"
@@ -99,6 +101,13 @@ class ZeroInflatedBinomial final : public ModelKind {
     };
   }
 
+  Spread spread(const Model& model, Index) const override {
+    const Vector& v = model.parameters();
+    const double success = v[kExposed] * v[kSuccess];
+    return {Vector{{success, 1 - success}}, Vector::Zero(2), v[kImmune] * v[kExposed],
+            Vector{{v[kSuccess], -v[kSuccess]}}};
+  }
+
   Information information(const Model& model, const ClusterSizes& sizes, const InformationOptions&,
                           const Execution& execution) const override {
     return information_by_enumeration(model, sizes, execution);
@@ -110,7 +119,7 @@ class ZeroInflatedBinomial final : public ModelKind {
 
 }  // namespace
 
-TEST_CASE("a new model gets sampling, fitting, standard errors and intervals") {
+TEST_CASE("a new model gets sampling, fitting, standard errors, residuals and intervals") {
   const ZeroInflatedBinomial kind;
   const Model truth(kind, 1, 2, Vector{{0.3, 0.7, 0.25, 0.75, 1}});
   const Counts counts(truth.sample(IntVector::Constant(2000, 8)));
@@ -126,6 +135,11 @@ TEST_CASE("a new model gets sampling, fitting, standard errors and intervals") {
   CHECK(errors[kImmune] == Approx(standard_errors(twin.information(counts.sizes()))[5]));
   CHECK(standard_errors(own.model.observed_information(counts))[kImmune] ==
         Approx(standard_errors(twin.observed_information(counts))[5]));
+
+  CHECK(own.model.covariance(8).isApprox(twin.covariance(8)));
+  CHECK(residuals(own.model, counts).isApprox(residuals(twin, counts)));
+  const Classifier rule({own.model, twin}, Vector{{1, 3}});
+  CHECK(rule.probabilities(counts).col(0).isConstant(0.25, 1e-9));
 
   const Intervals intervals = confidence_intervals(own);
   CHECK(intervals.high[kImmune] - intervals.low[kImmune] ==

@@ -5,6 +5,7 @@
 #include "mixinfer/counts/classifier.hpp"
 #include "mixinfer/counts/contrasts.hpp"
 #include "mixinfer/counts/counts.hpp"
+#include "mixinfer/counts/counts_view.hpp"
 #include "mixinfer/counts/diagnostics.hpp"
 #include "mixinfer/counts/dirichlet_multinomial.hpp"
 #include "mixinfer/counts/fit.hpp"

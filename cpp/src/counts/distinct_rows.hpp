@@ -1,23 +1,15 @@
 #pragma once
 
-#include <functional>
-
-#include "counts/table.hpp"
+#include "counts/row_reader.hpp"
 
 namespace mixinfer {
 
-/// Rows that are read where they lie, so that a large table is copied only once.
-struct RowReader {
-  Index columns = 0;
-  /// One for each row.
-  Vector frequencies;
-  /// The non-zero cells of a row, which it may put in `space`. Threads may share it.
-  std::function<std::span<const Cell>(Index row, std::vector<Cell>& space)> read;
-};
-
 /// The distinct rows, in an order that depends on their contents alone, with their frequencies
 /// summed. `places` receives the new place of each old row.
-SparseRows distinct_rows(const RowReader& rows, std::vector<Index>& places,
+SparseRows distinct_rows(const RowReader& rows, const VectorView& frequencies, IntVector& places,
                          const Execution& execution);
+
+/// The same, but rows that are distinct and in order already are not copied.
+SparseRows distinct_rows(SparseRows rows, IntVector& places, const Execution& execution);
 
 }  // namespace mixinfer

@@ -25,6 +25,29 @@ Index rows_in_panel(const SparseRows& rows, Index panel) {
   return std::min(kPanelRows, rows.rows() - panel * kPanelRows);
 }
 
+bool is_dense(const SparseRows& rows) {
+  const double all_cells = static_cast<double>(rows.rows()) * static_cast<double>(rows.columns);
+  return static_cast<double>(rows.cells.size()) >= kLeastDensityForPanels * all_cells;
+}
+
+std::vector<float> panels_of(const SparseRows& rows) {
+  std::vector<float> panels;
+  if (!is_dense(rows)) return panels;
+  reserve_large(panels, padded(rows.rows()) * rows.columns);
+  for (Index panel = 0; panel < panel_count(rows); ++panel) {
+    const Index count = rows_in_panel(rows, panel);
+    panels.resize(panels.size() + padded(count) * rows.columns);
+    float* values = &panels[panel * kPanelRows * rows.columns];
+    for (Index i = 0; i < count; ++i) {
+      for (const Cell cell : rows.row(panel * kPanelRows + i)) {
+        if (cell.count > kLargestExactFloat) return {};
+        values[cell.column * padded(count) + i] = static_cast<float>(cell.count);
+      }
+    }
+  }
+  return panels;
+}
+
 /// `size` doubles from `scratch`, starting on a cache line.
 double* aligned_space(std::vector<double>& scratch, Index size) {
   if (std::ssize(scratch) < size + kMaxLanes) scratch.resize(size + kMaxLanes);
@@ -43,9 +66,10 @@ MIXINFER_INLINE void inlined(const Kernel& kernel, const Arguments&... arguments
 
 /// One set of coefficients, arranged for the kernels.
 struct MixturePass::Pass {
-  Pass(const MixturePass& pass, const VectorView& component_offsets)
-      : rows(pass.rows_),
-        panels(pass.panels_),
+  Pass(const SparseRows& features, std::span<const float> dense_panels,
+       const VectorView& component_offsets)
+      : rows(features),
+        panels(dense_panels),
         components(component_offsets.size()),
         stride(components <= 4 ? 4 : padded(components)),
         offsets(component_offsets.data()) {}
@@ -168,38 +192,24 @@ struct MixturePass::Pass {
   }
 
   const SparseRows& rows;
-  const std::vector<float>& panels;
+  std::span<const float> panels;
   Index components;
   Index stride;
   const double* offsets;
   const double* coefficients = nullptr;
 };
 
-MixturePass::MixturePass(const SparseRows& rows) : rows_(rows) {
-  const double all_cells = static_cast<double>(rows.rows()) * static_cast<double>(rows.columns);
-  if (static_cast<double>(rows.cells.size()) < kLeastDensityForPanels * all_cells ||
-      std::ranges::any_of(rows.cells, [](Cell cell) { return cell.count > kLargestExactFloat; })) {
-    return;
-  }
-  const Index size = padded(rows.rows()) * rows.columns;
-  panels_.reserve(size);
-  prefer_huge_pages(panels_.data(), size);
-  for (Index panel = 0; panel < panel_count(rows); ++panel) {
-    const Index count = rows_in_panel(rows, panel);
-    panels_.resize(panels_.size() + padded(count) * rows.columns);
-    float* values = &panels_[panel * kPanelRows * rows.columns];
-    for (Index i = 0; i < count; ++i) {
-      for (const Cell cell : rows.row(panel * kPanelRows + i)) {
-        values[cell.column * padded(count) + i] = static_cast<float>(cell.count);
-      }
-    }
-  }
+MixturePass::MixturePass(const SparseRows& rows) : rows_(rows) {}
+
+std::span<const float> MixturePass::panels() const {
+  std::call_once(panels_made_, [&] { panels_ = panels_of(rows_); });
+  return panels_;
 }
 
 double MixturePass::run(const MatrixView& coefficients, const VectorView& offsets,
                         Eigen::Ref<Matrix> sums, Eigen::Ref<Vector> mass,
                         std::vector<double>& scratch, const Execution& execution) const {
-  Pass pass(*this, offsets);
+  Pass pass(rows_, this->panels(), offsets);
   const Index panels = panel_count(rows_);
   const double time = seconds(pass.components);
   // Each chunk has sums of its own, which must stay small beside its share of the cells.
@@ -240,7 +250,7 @@ double MixturePass::run(const MatrixView& coefficients, const VectorView& offset
 
 Matrix MixturePass::log_joint(const MatrixView& coefficients, const VectorView& offsets,
                               const Execution& execution) const {
-  Pass pass(*this, offsets);
+  Pass pass(rows_, {}, offsets);
   Vector space(pass.table_size() + pass.joint_size());
   pass.arrange(coefficients, space.data());
   space.head(pass.table_size()) = space.head(pass.table_size()).cwiseMax(kLogOfZero);
@@ -264,9 +274,9 @@ double MixturePass::seconds(Index components) const {
   const auto s = static_cast<double>(components);
   const auto rows = static_cast<double>(rows_.rows());
   const auto columns = static_cast<double>(rows_.columns);
-  const double products = panels_.empty() ? static_cast<double>(rows_.cells.size()) *
-                                                static_cast<double>(padded(components)) * 0.2
-                                          : rows * columns * (s + 1) * 0.045;
+  const double products = !is_dense(rows_) ? static_cast<double>(rows_.cells.size()) *
+                                                 static_cast<double>(padded(components)) * 0.2
+                                           : rows * columns * (s + 1) * 0.045;
   return 1e-9 * (100 + products + rows * (s + 1) + 2 * columns * s);
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <mutex>
 #include <vector>
 
 #include "counts/table.hpp"
@@ -33,10 +34,14 @@ class MixturePass {
  private:
   struct Pass;
 
-  const SparseRows& rows_;
   /// Where the rows are dense enough: panels of rows, each stored column by column, so that a
-  /// vector holds one feature of several rows. Floats are exact here and halve the traffic.
-  std::vector<float> panels_;
+  /// vector holds one feature of several rows. Floats are exact here and halve the traffic. They
+  /// are made by the first `run`, since one `log_joint` would not repay them.
+  std::span<const float> panels() const;
+
+  const SparseRows& rows_;
+  mutable std::once_flag panels_made_;
+  mutable std::vector<float> panels_;
 };
 
 }  // namespace mixinfer

@@ -149,7 +149,7 @@ Vector Model::mean(std::int64_t trials) const {
   require_trials(trials);
   Vector mean = Vector::Zero(categories());
   for (Index l = 0; l < components(); ++l) {
-    mean += weights()[l] * kind_->component_mean(*this, l, static_cast<double>(trials));
+    mean += weights()[l] * static_cast<double>(trials) * kind_->spread(*this, l).mean;
   }
   return mean;
 }
@@ -162,9 +162,14 @@ Matrix Model::covariance(std::int64_t trials) const {
   const auto m = static_cast<double>(trials);
   Matrix covariance = Matrix::Zero(categories(), categories());
   for (Index l = 0; l < components(); ++l) {
-    const Vector shift = kind_->component_mean(*this, l, m) - overall;
-    covariance += weights()[l] *
-                  (kind_->component_covariance(*this, l, m) + shift.lazyProduct(shift.transpose()));
+    const Spread own = kind_->spread(*this, l);
+    const Vector shift = m * own.mean - overall;
+    const auto outer = [](const Vector& v) { return v.lazyProduct(v.transpose()); };
+    // A multinomial's covariance, what the spread adds to it, and that between components.
+    covariance +=
+        weights()[l] *
+        (m * ((m - 1) * own.weight * outer(own.direction) - outer(own.mean)) + outer(shift));
+    covariance.diagonal() += weights()[l] * m * (own.mean + (m - 1) * own.diagonal);
   }
   return covariance;
 }

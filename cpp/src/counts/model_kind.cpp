@@ -73,16 +73,10 @@ Vector Likelihood::first_guess(const Layout& layout, const Execution& /*executio
   return guess;
 }
 
-Vector ModelKind::component_mean(const Model& model, Index component, double trials) const {
-  return trials * model.probs().row(component);
-}
-
-Matrix ModelKind::component_covariance(const Model& model, Index component, double trials) const {
+Spread ModelKind::spread(const Model& model, Index component) const {
   const Vector p = model.probs().row(component);
-  const double rho = model.rho()[component];
-  Matrix covariance = -p.lazyProduct(p.transpose());
-  covariance.diagonal() += p;
-  return trials * (1 + (trials - 1) * rho * rho) * covariance;
+  const double correlation = std::pow(model.rho()[component], 2);
+  return {p, correlation * p, -correlation, p};
 }
 
 void require_components(const ModelKind& kind, Index components) {

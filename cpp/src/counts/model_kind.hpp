@@ -87,6 +87,18 @@ class Likelihood {
 using ComponentSampler =
     std::function<void(Index component, std::int64_t trials, Rng& rng, std::int64_t* counts)>;
 
+/// How the probabilities of the categories vary between the clusters of one component. Every moment
+/// of the counts follows from it.
+struct Spread {
+  Vector mean;
+  /// The covariance is diag(diagonal) + weight * direction * direction'.
+  Vector diagonal;
+  double weight = 0;
+  Vector direction;
+
+  Vector variances() const { return diagonal + weight * direction.cwiseAbs2(); }
+};
+
 class ModelKind {
  public:
   virtual ~ModelKind() = default;
@@ -110,11 +122,8 @@ class ModelKind {
     return true;
   }
 
-  /// The mean of the counts within one component: by default, trials times its probabilities.
-  virtual Vector component_mean(const Model& model, Index component, double trials) const;
-  /// The covariance of the counts within one component: by default that of a multinomial, times
-  /// 1 + (trials - 1) rho^2.
-  virtual Matrix component_covariance(const Model& model, Index component, double trials) const;
+  /// By default the mean is the component's `probs`, and rho^2 is the correlation of two trials.
+  virtual Spread spread(const Model& model, Index component) const;
 };
 
 void require_components(const ModelKind& kind, Index components);

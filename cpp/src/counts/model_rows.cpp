@@ -2,46 +2,12 @@
 
 #include <algorithm>
 
-#include "counts/dense_rows.hpp"
 #include "counts/model_kind.hpp"
-#include "numeric/parallel.hpp"
+#include "counts/row_reader.hpp"
 #include "numeric/require.hpp"
 
 namespace mixinfer {
 namespace {
-
-/// A table of either kind, as something to cut blocks from.
-struct RowSource {
-  explicit RowSource(const Counts& counts)
-      : rows(counts.rows()),
-        columns(counts.categories()),
-        cells(std::ssize(counts.table().cells) / std::max<Index>(1, counts.table().rows())),
-        read([&](Index first, Index last) {
-          SparseRows block{.columns = counts.categories()};
-          for (Index i = first; i < last; ++i) {
-            block.add_row(counts.table().row(counts.table_rows()[i]), 1);
-          }
-          return block;
-        }) {}
-
-  explicit RowSource(const IntMatrixView& values)
-      : rows(values.rows()),
-        columns(values.cols()),
-        cells(columns),
-        read([&](Index first, Index last) {
-          SparseRows block{.columns = values.cols()};
-          block.reserve(last - first, require_counts(values, first, last, {}));
-          std::vector<Cell> space;
-          for (Index i = first; i < last; ++i) block.add_row(cells_of_row(values, i, space), 1);
-          return block;
-        }) {}
-
-  Index rows;
-  Index columns;
-  /// In a typical row.
-  Index cells;
-  std::function<SparseRows(Index, Index)> read;
-};
 
 /// A block of rows under a model. `first` is its place in the whole table.
 struct RowBlock {
@@ -59,32 +25,24 @@ struct RowBlock {
 using Fill = void (*)(const RowBlock&, Eigen::Ref<Matrix>);
 
 template <class Result>
-Result for_each_row(const Model& model, const RowSource& source, Index width, Fill fill,
-                    const Execution& execution) {
-  require_categories(model, source.columns);
-  require_output_size(source.rows, width);
-  Result result(source.rows, width);
+Result evaluate_rows(const Model& model, const RowReader& rows, Index width, Fill fill,
+                     const Execution& execution) {
+  require_categories(model, rows.columns);
+  require_output_size(rows.rows, width);
+  Result result(rows.rows, width);
   prefer_huge_pages(result.data(), result.size());
+  Blocks blocks{.stage = "evaluating", .overhead = 10 + width};
   // A block has enough cells to repay setting up the model's tables for it.
-  const Index size = std::max<Index>(30'000, 4 * source.columns) / (source.cells + 10) + 1;
-  const double work = static_cast<double>(source.rows * (source.cells + 10 + width));
-  const Loop blocks{(source.rows + size - 1) / size, "evaluating", 3e-9 * work};
-  // Of several bad rows the first is reported, whichever thread comes upon one.
-  std::vector<std::exception_ptr> failures(blocks.tasks);
-  parallel_for(blocks, execution, [&](Index block, const Execution& inner) {
-    const Index first = block * size;
-    const Index last = std::min(source.rows, first + size);
-    try {
-      const Table table(source.read(first, last));
-      auto out = Matrix::Map(result.data() + first * width, last - first, width);
-      fill({model, *model.kind().likelihood(table), first, inner}, out);
-    } catch (const InvalidInput&) {
-      failures[block] = std::current_exception();
-    }
+  blocks.cells = std::max(blocks.cells, 4 * model.layout().size());
+  for_each_block(rows, blocks, execution, [&](Index first, Index last, const Execution& inner) {
+    SparseRows block{.columns = rows.columns};
+    block.reserve(last - first, std::min(2 * blocks.cells, rows.cells));
+    std::vector<Cell> space;
+    for (Index i = first; i < last; ++i) block.add_row(rows.read(i, space), 1);
+    const Table table(std::move(block));
+    auto out = Matrix::Map(result.data() + first * width, last - first, width);
+    fill({model, *model.kind().likelihood(table), first, inner}, out);
   });
-  for (const auto& failure : failures) {
-    if (failure) std::rethrow_exception(failure);
-  }
   return result;
 }
 
@@ -139,30 +97,17 @@ void fill_score(const RowBlock& block, Eigen::Ref<Matrix> out) {
 
 }  // namespace
 
-Vector Model::logpmf(const Counts& counts, const Execution& execution) const {
-  return for_each_row<Vector>(*this, RowSource(counts), 1, fill_logpmf, execution);
+Vector Model::logpmf(const CountsView& counts, const Execution& execution) const {
+  return evaluate_rows<Vector>(*this, counts.reader(), 1, fill_logpmf, execution);
 }
 
-Vector Model::logpmf(const IntMatrixView& counts, const Execution& execution) const {
-  return for_each_row<Vector>(*this, RowSource(counts), 1, fill_logpmf, execution);
+Matrix Model::memberships(const CountsView& counts, const Execution& execution) const {
+  return evaluate_rows<Matrix>(*this, counts.reader(), components(), fill_memberships, execution);
 }
 
-Matrix Model::memberships(const Counts& counts, const Execution& execution) const {
-  return for_each_row<Matrix>(*this, RowSource(counts), components(), fill_memberships, execution);
-}
-
-Matrix Model::memberships(const IntMatrixView& counts, const Execution& execution) const {
-  return for_each_row<Matrix>(*this, RowSource(counts), components(), fill_memberships, execution);
-}
-
-Matrix Model::score(const Counts& counts, const Execution& execution) const {
-  return for_each_row<Matrix>(*this, RowSource(counts), layout_->theta_size(), fill_score,
-                              execution);
-}
-
-Matrix Model::score(const IntMatrixView& counts, const Execution& execution) const {
-  return for_each_row<Matrix>(*this, RowSource(counts), layout_->theta_size(), fill_score,
-                              execution);
+Matrix Model::score(const CountsView& counts, const Execution& execution) const {
+  return evaluate_rows<Matrix>(*this, counts.reader(), layout_->theta_size(), fill_score,
+                               execution);
 }
 
 double Model::loglik(const Counts& counts, const Execution& execution) const {

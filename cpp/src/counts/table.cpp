@@ -23,6 +23,20 @@ const auto& small_log_factorials() {
 }  // namespace
 
 void merge_equal_sizes(ClusterSizes& sizes) {
+  // Many clusters share few sizes, which a tally orders sooner than a sort.
+  const auto is_small = [&](SizeClass size) {
+    return size.trials >= 0 && size.trials < std::ssize(sizes) && size.clusters > 0;
+  };
+  if (std::ranges::all_of(sizes, is_small)) {
+    std::vector<double> tally(sizes.size());
+    for (const SizeClass size : sizes) tally[size.trials] += size.clusters;
+    sizes.clear();
+    for (std::int64_t trials = 0; trials < std::ssize(tally); ++trials) {
+      if (tally[trials] > 0) sizes.push_back({trials, tally[trials]});
+    }
+    sizes.shrink_to_fit();
+    return;
+  }
   std::ranges::sort(sizes, {}, &SizeClass::trials);
   std::size_t kept = 0;
   for (const SizeClass size : sizes) {
@@ -37,8 +51,8 @@ void merge_equal_sizes(ClusterSizes& sizes) {
 
 Table::Table(SparseRows counts)
     : SparseRows(std::move(counts)),
-      total(rows()),
-      log_coefficient(rows()),
+      total(large_vector(rows(), 0.0)),
+      log_coefficient(large_vector(rows(), 0.0)),
       column_totals(Vector::Zero(columns)) {
   const auto log_factorial = [&small = small_log_factorials()](std::uint64_t count) {
     return count < small.size() ? small[count] : simd::log_gamma(static_cast<double>(count) + 1);
@@ -46,10 +60,11 @@ Table::Table(SparseRows counts)
   for (Index i = 0; i < rows(); ++i) {
     std::int64_t trials = 0;
     double log_factorials = 0;
+    const double times = frequency[i];
     for (const Cell cell : row(i)) {
       trials += cell.count;
       log_factorials += log_factorial(cell.count);
-      column_totals[cell.column] += frequency[i] * cell.count;
+      column_totals[cell.column] += times * cell.count;
     }
     total[i] = static_cast<double>(trials);
     log_coefficient[i] = log_factorial(trials) - log_factorials;

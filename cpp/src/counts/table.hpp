@@ -37,8 +37,7 @@ struct SparseRows {
     end_row(row_frequency);
   }
   void reserve(std::size_t row_count, std::size_t cell_count) {
-    cells.reserve(cell_count);
-    prefer_huge_pages(cells.data(), static_cast<Index>(cell_count));
+    reserve_large(cells, static_cast<Index>(cell_count));
     starts.reserve(row_count + 1);
     frequency.reserve(row_count);
   }

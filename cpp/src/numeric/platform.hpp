@@ -2,6 +2,7 @@
 #pragma once
 
 #include <type_traits>
+#include <vector>
 
 #include "mixinfer/numeric/types.hpp"
 
@@ -48,6 +49,27 @@ template <class Element>
 void prefer_huge_pages(Element* start, Index size) {
   constexpr std::size_t kLarge = std::size_t{4} << 20;
   if (size * sizeof(Element) >= kLarge) advise_huge_pages(start, size * sizeof(Element));
+}
+
+template <class Element>
+void reserve_large(std::vector<Element>& values, Index size) {
+  values.reserve(size);
+  prefer_huge_pages(values.data(), size);
+}
+
+template <class Element>
+std::vector<Element> large_vector(Index size, const Element& value) {
+  std::vector<Element> values;
+  reserve_large(values, size);
+  values.assign(size, value);
+  return values;
+}
+
+/// Starts to bring memory into the cache.
+inline void prefetch([[maybe_unused]] const void* address) {
+#if defined(__GNUC__)
+  __builtin_prefetch(address);
+#endif
 }
 
 inline constexpr Index kMaxLanes = 8;

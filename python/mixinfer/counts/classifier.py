@@ -12,7 +12,7 @@ import numpy as np
 from mixinfer import _core
 from mixinfer._core import InvalidInput
 from mixinfer._execution import Running
-from mixinfer._values import Floats, Integers, Result, Value, floats, seed_of, whole_number
+from mixinfer._values import Floats, Integers, Result, Value, floats, real, seed_of, whole_number
 from mixinfer.counts.error_rate import ErrorRate, Label
 from mixinfer.counts.model import MODELS, Model
 from mixinfer.counts.selection import (
@@ -284,7 +284,7 @@ def classify(
         criterion=criterion_named(criterion),
         seed=seed_of(seed),
         priors=given,
-        pseudo_count=float(floats(pseudo_count, "pseudo_count", 0)),
+        pseudo_count=real(pseudo_count, "pseudo_count"),
     )
     with Running(threads) as execution:
         rule = _core.train_classifier(table._handle, places, recipe._options(), execution)

@@ -9,7 +9,7 @@ import numpy as np
 
 from mixinfer import _core
 from mixinfer._execution import Running
-from mixinfer._values import Floats, Integers, Result, floats, whole_number
+from mixinfer._values import Floats, Integers, Result, real, whole_number
 from mixinfer.counts.estimate import Estimate
 from mixinfer.report import Summary, Table
 
@@ -68,7 +68,7 @@ class Contrasts(Result):
 
 def contrasts(fit: Estimate, top: int | None, level: float) -> Contrasts:
     most = fit.model.n_categories if top is None else whole_number(top, "top", 1)
-    level = float(floats(level, "level", 0))
+    level = real(level, "level")
     information = fit.information()._handle
     with Running() as execution:
         found = _core.contrasts(fit._handle, information, most, level, execution)

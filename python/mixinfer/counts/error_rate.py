@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 from mixinfer import _core
-from mixinfer._values import Floats, Result, floats
+from mixinfer._values import Floats, Result, real
 from mixinfer.report import Summary, Table
 
 Label: TypeAlias = str | bool | int | float
@@ -33,7 +33,7 @@ class ErrorRate(Result):
     def _wrap(
         cls, found: _core.ErrorRate, method: str, classes: tuple[Label, ...], level: float
     ) -> ErrorRate:
-        level = float(floats(level, "level", 0))
+        level = real(level, "level")
         counts, rates = found.confusion.copy(), found.by_class.copy()
         interval = found.interval(level)
         return cls(method, classes, counts, rates, found.rate, found.stderr, level, interval)

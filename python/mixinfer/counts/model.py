@@ -14,6 +14,7 @@ from mixinfer import _core
 from mixinfer._core import InvalidInput, LimitExceeded
 from mixinfer._execution import Running
 from mixinfer._values import Floats, Integers, Value, floats, seed_of, whole_number
+from mixinfer.counts.cells import is_matrix, view_of
 from mixinfer.counts.information import Information
 from mixinfer.counts.table import Counts, Names, as_counts, as_names, check_categories
 
@@ -160,14 +161,12 @@ class Model(Value):
         return as_counts(x, self.categories).matched_to(self.categories)
 
     def _for_rows(self, compute: Any, x: Any) -> Any:
-        if isinstance(x, Counts) and (x := self.counts_of(x))._cells is not None:
-            x = np.ascontiguousarray(x._cells, np.int64)
         with Running() as execution:
-            if type(x) is np.ndarray and x.ndim == 2 and x.dtype == np.int64:
+            if is_matrix(x):
                 # Read in place. `Counts` words the complaint about a bad cell.
                 with contextlib.suppress(_core.InvalidCell):
-                    return compute(x, execution)
-            rows = compute(self.counts_of(x)._handle, execution)
+                    return compute(view_of(x), execution)
+            rows = compute(self.counts_of(x)._view(), execution)
         return rows[0] if _is_one_row(x) else rows
 
     def logpmf(self, x: Any) -> Any:

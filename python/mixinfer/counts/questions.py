@@ -8,7 +8,7 @@ from typing import Any
 from mixinfer import _core
 from mixinfer._core import InvalidInput
 from mixinfer._execution import Running
-from mixinfer._values import Floats, floats, whole_number
+from mixinfer._values import Floats, real, whole_number
 from mixinfer.counts.checks import (
     GoodnessOfFit,
     OverdispersionTest,
@@ -51,7 +51,7 @@ class Questions(Estimate):
 
         No row is impossible under it, so it suits the likelihood of new data.
         """
-        added = float(floats(pseudo_count, "pseudo_count", 0))
+        added = real(pseudo_count, "pseudo_count")
         with Running() as execution:
             handle = _core.smoothed(self._handle, added, execution)
         return self.model._wrap(handle, self.model.categories)
@@ -78,7 +78,7 @@ class Questions(Estimate):
         """
         counts = self.counts if x is None else self.model.counts_of(x)
         with Running() as execution:
-            return _core.residuals(self.model._handle, counts._handle, kind, execution)
+            return _core.residuals(self.model._handle, counts._view(), kind, execution)
 
     def histogram(self, category: int | str = 0, *, bins: int | None = None) -> Histogram:
         """The observed and expected frequencies of a category, given by its name or its place."""

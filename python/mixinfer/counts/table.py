@@ -15,6 +15,7 @@ from mixinfer._arrow import Texts, narrowed
 from mixinfer._core import InvalidInput
 from mixinfer._execution import Running
 from mixinfer._values import Floats, Integers, Value, floats
+from mixinfer.counts.cells import sparse_view, view_of
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -58,7 +59,7 @@ class Counts(Value):
             labels = own.labels if labels is None else labels
         columns, rows = as_names(categories), as_labels(labels)
         try:
-            handle = _convert(values, _frequencies(frequencies))
+            handle = _merged(view_of(values), frequencies)
         except _core.InvalidCell as error:
             row, column, problem = error.args
             place = f"row {_place(row, rows)}, column {_place(column, columns)}"
@@ -109,7 +110,10 @@ class Counts(Value):
 
     @cached_property
     def _handle(self) -> _core.Counts:
-        return _convert(self._cells, _frequencies(None))
+        return _merged(view_of(self._cells), None)
+
+    def _view(self) -> _core.CountsView:
+        return _core.CountsView(self._handle) if self._cells is None else view_of(self._cells)
 
     def _adopt(
         self,
@@ -145,12 +149,12 @@ class Counts(Value):
         }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        values, frequencies = state["values"], _frequencies(state["frequencies"])
         if "columns" in state:
             starts = np.r_[0, np.cumsum(state["cells_in_row"], dtype=np.int64)]
-            handle = _from_sparse(state["width"], starts, state["columns"], values, frequencies)
+            rows = sparse_view(state["width"], starts, state["columns"], state["values"])
         else:
-            handle = _convert(values, frequencies)
+            rows = view_of(state["values"])
+        handle = _merged(rows, state["frequencies"])
         self._adopt(handle, state["categories"], as_labels(state["labels"]), state["source"])
 
     @cached_property
@@ -288,54 +292,6 @@ def _frequencies(frequencies: ArrayLike | None) -> Floats:
     return floats(frequencies, "frequencies")
 
 
-def _from_sparse(
-    width: int, starts: Any, columns: Any, values: Any, frequencies: Floats
-) -> _core.Counts:
+def _merged(rows: _core.CountsView, frequencies: ArrayLike | None) -> _core.Counts:
     with Running() as execution:
-        return _core.Counts.from_sparse(width, starts, columns, values, frequencies, execution)
-
-
-def _convert(values: Any, frequencies: Floats) -> _core.Counts:
-    if hasattr(values, "tocsr") and values.ndim == 2:
-        rows = values.tocsr()
-        if not rows.has_canonical_format:
-            rows = rows.copy()
-            rows.sum_duplicates()
-        return _from_sparse(rows.shape[1], rows.indptr, rows.indices, rows.data, frequencies)
-
-    array = _as_array(values)
-    with Running() as execution:
-        if np.can_cast(array.dtype, np.int32):
-            narrow = np.ascontiguousarray(array, np.int32)
-            return _core.Counts.from_int32(narrow, frequencies, execution)
-        if array.dtype.kind == "i":
-            whole = np.ascontiguousarray(array, np.int64)
-            return _core.Counts.from_integers(whole, frequencies, execution)
-        real = np.ascontiguousarray(array, np.float64)
-        return _core.Counts.from_reals(real, frequencies, execution)
-
-
-def _as_array(values: Any) -> Any:
-    """`values` as a table of numbers, or an error that names the row or cell in the way."""
-    if hasattr(values, "mask") and isinstance(values, np.ndarray):
-        values = np.ma.filled(values.astype(float), np.nan)
-    try:
-        array = np.asarray(values)
-    except ValueError:
-        sizes = [np.size(row) for row in values]
-        row = next((i for i, size in enumerate(sizes) if size != sizes[0]), 0)
-        raise InvalidInput(f"row {row} has {sizes[row]} cells but row 0 has {sizes[0]}") from None
-    if array.ndim != 2:
-        raise InvalidInput(
-            "counts must be a table with a row for each cluster and a column for each category; "
-            f"got shape {array.shape}. For successes out of trials, use Counts.from_successes"
-        )
-    if array.dtype.kind in "biuf":
-        return array
-    numbers = np.empty(array.shape)
-    for (row, column), cell in np.ndenumerate(array.astype(object)):
-        try:
-            numbers[row, column] = np.nan if cell is None else float(cell)
-        except (TypeError, ValueError, OverflowError):
-            raise _core.InvalidCell(row, column, f"{cell!r} is not a count") from None
-    return numbers
+        return _core.Counts(rows, _frequencies(frequencies), execution)

@@ -20,14 +20,11 @@ class Classifier {
   const Vector& priors() const { return priors_; }
 
   /// log(prior * probability) of each row under each class.
-  Matrix discriminants(const Counts& counts, const Execution& execution = {}) const;
-  Matrix discriminants(const IntMatrixView& counts, const Execution& execution = {}) const;
+  Matrix discriminants(const CountsView& counts, const Execution& execution = {}) const;
   /// The posterior probability of each class.
-  Matrix probabilities(const Counts& counts, const Execution& execution = {}) const;
-  Matrix probabilities(const IntMatrixView& counts, const Execution& execution = {}) const;
+  Matrix probabilities(const CountsView& counts, const Execution& execution = {}) const;
   /// The most probable class of each row.
-  IntVector predict(const Counts& counts, const Execution& execution = {}) const;
-  IntVector predict(const IntMatrixView& counts, const Execution& execution = {}) const;
+  IntVector predict(const CountsView& counts, const Execution& execution = {}) const;
 
   /// Whether each class is a single multinomial.
   bool is_linear() const;
@@ -36,8 +33,7 @@ class Classifier {
   Matrix coefficients() const;
 
  private:
-  Counts informative(const Counts& counts, const Execution& execution) const;
-  bool knows_every_category() const;
+  CountsView informative(const CountsView& counts) const;
   Matrix by_class(Matrix memberships) const;
 
   std::vector<Model> models_;

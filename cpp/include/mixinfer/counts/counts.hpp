@@ -1,38 +1,17 @@
 #pragma once
 
 #include <memory>
-#include <span>
-#include <string>
 #include <vector>
 
+#include "mixinfer/counts/counts_view.hpp"
 #include "mixinfer/numeric/execution.hpp"
-#include "mixinfer/numeric/types.hpp"
 
 namespace mixinfer {
 
-struct RowReader;
 struct SparseRows;
 struct Table;
 
-inline constexpr double kMaxCount = 4'294'967'295;
 inline constexpr Index kMaxCategories = 100'000'000;
-
-/// A cell that is not a count. Its place lets a caller with names for rows and columns use them.
-struct InvalidCell : InvalidInput {
-  InvalidCell(Index cell_row, Index cell_column, const std::string& cell_problem);
-
-  Index row;
-  Index column;
-  std::string problem;
-};
-
-/// A matrix in compressed sparse row form. The columns of each row rise strictly.
-struct SparseCounts {
-  Index columns = 0;
-  IntVector row_starts;
-  IntVector column_indices;
-  Vector values;
-};
 
 /// How many clusters have one size.
 struct SizeClass {
@@ -50,17 +29,9 @@ ClusterSizes tally_sizes(const IntVectorView& trials);
 /// rows, or on whether they came as a frequency table. Memory follows the non-zero cells.
 class Counts {
  public:
-  /// `frequencies` says how often each row occurred; without it, once. Cells must be whole numbers
-  /// from 0 to `kMaxCount`, and `InvalidCell` names the first that is not.
-  explicit Counts(const IntMatrixView& values, const VectorView& frequencies = Vector(),
+  /// `frequencies` says how often each row occurred; without it, once.
+  explicit Counts(const CountsView& values, const VectorView& frequencies = Vector(),
                   const Execution& execution = {});
-  /// The same for other types of cell.
-  static Counts from_int32(const Int32MatrixView& values, const VectorView& frequencies = Vector(),
-                           const Execution& execution = {});
-  static Counts from_reals(const MatrixView& values, const VectorView& frequencies = Vector(),
-                           const Execution& execution = {});
-  static Counts from_sparse(const SparseCounts& values, const VectorView& frequencies = Vector(),
-                            const Execution& execution = {});
   /// Two columns: successes and failures.
   static Counts from_successes(const VectorView& successes, const VectorView& trials,
                                const VectorView& frequencies = Vector());
@@ -89,15 +60,14 @@ class Counts {
 
   // For the library's own use.
 
-  explicit Counts(const SparseRows& rows, const Execution& execution = {});
+  explicit Counts(SparseRows rows, const Execution& execution = {});
   /// The distinct rows.
   const Table& table() const;
   /// For each row, its place in `table()`.
-  std::span<const Index> table_rows() const;
+  const IntVector& table_rows() const;
 
  private:
   struct Data;
-  Counts(RowReader&& rows, const Execution& execution);
 
   std::shared_ptr<const Data> data_;
 };

@@ -19,7 +19,7 @@ constexpr auto names(ResidualKind) {
 }
 
 /// Pearson residuals: each count less its mean, over its standard deviation.
-Matrix residuals(const Model& model, const Counts& counts,
+Matrix residuals(const Model& model, const CountsView& counts,
                  ResidualKind kind = ResidualKind::marginal, const Execution& execution = {});
 
 /// How many clusters have each count of one category, and how many the model expects.

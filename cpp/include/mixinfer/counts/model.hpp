@@ -81,17 +81,14 @@ class Model {
   Model with_components(std::span<const Index> components) const;
 
   /// The log-probability of each row, with the multinomial coefficient.
-  Vector logpmf(const Counts& counts, const Execution& execution = {}) const;
-  Vector logpmf(const IntMatrixView& counts, const Execution& execution = {}) const;
+  Vector logpmf(const CountsView& counts, const Execution& execution = {}) const;
   /// The sum of `logpmf` over the rows, weighted by their frequencies.
   double loglik(const Counts& counts, const Execution& execution = {}) const;
   /// The derivatives of each row's log-probability in theta; one-sided at a boundary.
-  Matrix score(const Counts& counts, const Execution& execution = {}) const;
-  Matrix score(const IntMatrixView& counts, const Execution& execution = {}) const;
+  Matrix score(const CountsView& counts, const Execution& execution = {}) const;
   /// The probability that each row came from each component. A row that none can give goes to
   /// those that it contradicts least.
-  Matrix memberships(const Counts& counts, const Execution& execution = {}) const;
-  Matrix memberships(const IntMatrixView& counts, const Execution& execution = {}) const;
+  Matrix memberships(const CountsView& counts, const Execution& execution = {}) const;
 
   /// The moments of the counts of one cluster.
   Vector mean(std::int64_t trials) const;

@@ -19,8 +19,6 @@ using VectorView = Eigen::Ref<const Vector>;
 using IntVectorView = Eigen::Ref<const IntVector>;
 using MatrixView = Eigen::Ref<const Matrix>;
 using IntMatrixView = Eigen::Ref<const IntMatrix>;
-using Int32MatrixView =
-    Eigen::Ref<const Eigen::Matrix<std::int32_t, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>>;
 
 /// Short names for the limits of a double.
 inline constexpr double kInfinity = std::numeric_limits<double>::infinity();

@@ -16,29 +16,15 @@ Essentials::Essentials(const Table& whole, const Execution& execution) : whole_(
     new_column[j] = static_cast<std::uint32_t>(kept_columns_.size());
     if (whole.column_totals[j] > 0) kept_columns_.push_back(j);
   }
-  std::vector<Index> kept_rows;
+  SparseRows rows{.columns = std::ssize(kept_columns_)};
+  rows.reserve(whole.rows(), whole.cells.size());
   for (Index i = 0; i < whole.rows(); ++i) {
-    if (is_used(i)) kept_rows.push_back(i);
+    if (is_used(i)) rows.add_row(whole.row(i), whole.frequency[i]);
   }
-  if (std::ssize(kept_columns_) == whole.columns) {
-    // The rows that are left are still distinct and in order.
-    SparseRows rows{.columns = whole.columns};
-    rows.reserve(kept_rows.size(), whole.cells.size());
-    for (const Index i : kept_rows) rows.add_row(whole.row(i), whole.frequency[i]);
-    reduced_.emplace(std::move(rows));
-    return;
-  }
-  const RowReader rows{std::ssize(kept_columns_),
-                       Vector::Map(whole.frequency.data(), whole.rows())(kept_rows),
-                       [&](Index i, std::vector<Cell>& space) {
-                         const auto cells = whole.row(kept_rows[i]);
-                         space.assign(cells.begin(), cells.end());
-                         for (Cell& cell : space) cell.column = new_column[cell.column];
-                         return std::span<const Cell>(space);
-                       }};
-  // The order of the rows follows their contents, which renumbering the columns has changed.
-  std::vector<Index> places;
-  reduced_.emplace(distinct_rows(rows, places, execution));
+  for (Cell& cell : rows.cells) cell.column = new_column[cell.column];
+  // The order of the rows follows their contents, which renumbering the columns may have changed.
+  IntVector places;
+  reduced_.emplace(distinct_rows(std::move(rows), places, execution));
 }
 
 Model Essentials::narrow(const Model& model) const { return convert(model, false); }

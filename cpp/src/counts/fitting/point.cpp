@@ -75,12 +75,17 @@ Vector Point::with_zeros(const Layout& layout, double count) const {
 }
 
 bool lift_false_zeros(const Surface& surface, Point& point, Point& spare) {
-  constexpr double kLeastExcess = 1e-4;
+  constexpr double kLeastExcess = 1e-5;
+  // Below this expected count, the slope of a root is too slight to move it.
+  constexpr double kStrandedCount = 1e-2;
   const auto lift = [&](Index j) {
     const double trials = trials_behind(point, j);
     const double count = std::min(point.excess[j] / trials, 0.3);
     const double value = std::min(count / trials, 0.01);
-    return count > kLeastExcess && value > 2 * point.parameters[j] ? value : 0.0;
+    const double now = point.parameters[j];
+    if (!(count > kLeastExcess)) return 0.0;
+    if (now * trials < kStrandedCount && now < 0.01) return std::max(value, 3 * now);
+    return value > 2 * now ? value : 0.0;
   };
   const auto lifts = Vector::NullaryExpr(point.parameters.size(), lift);
   if (lifts.maxCoeff() == 0) return false;

@@ -4,17 +4,20 @@
 #include <cmath>
 
 #include "counts/model_kind.hpp"
+#include "counts/row_reader.hpp"
 #include "numeric/require.hpp"
 
 namespace mixinfer {
 namespace {
 
-/// A random-clumped model is no component of a mixture.
+/// Only multinomials and Dirichlet-multinomials can be the components of one mixture.
 std::optional<Model> as_one_mixture(const std::vector<Model>& models, const Vector& priors) {
   Index components = 0;
   bool overdispersed = false;
   for (const Model& model : models) {
-    if (model.name() == "random-clumped") return std::nullopt;
+    const bool is_component =
+        model.name() == "multinomial-mixture" || model.name().starts_with("dirichlet-multinomial");
+    if (!is_component) return std::nullopt;
     components += model.components();
     overdispersed = overdispersed || model.rho().maxCoeff() > 0;
   }
@@ -57,19 +60,21 @@ Classifier::Classifier(std::vector<Model> models, const VectorView& priors)
   joint_ = as_one_mixture(models_, priors_);
 }
 
-bool Classifier::knows_every_category() const { return std::ranges::count(known_, false) == 0; }
-
-Counts Classifier::informative(const Counts& counts, const Execution& execution) const {
-  require_categories(models_.front(), counts.categories());
-  const Table& table = counts.table();
-  const auto is_known = [&](Cell cell) { return known_[cell.column]; };
-  if (knows_every_category() || std::ranges::all_of(table.cells, is_known)) return counts;
-  SparseRows rows{.columns = table.columns};
-  for (const Index row : counts.table_rows()) {
-    std::ranges::copy_if(table.row(row), std::back_inserter(rows.cells), is_known);
-    rows.end_row(1);
-  }
-  return Counts(rows, execution);
+CountsView Classifier::informative(const CountsView& counts) const {
+  require_categories(models_.front(), counts.reader().columns);
+  if (std::ranges::count(known_, false) == 0) return counts;
+  RowReader known = counts.reader();
+  known.read = [this, read = counts.reader().read](Index i, std::vector<Cell>& space) {
+    const std::span<const Cell> cells = read(i, space);
+    if (space.size() < cells.size()) space.resize(cells.size());
+    Cell* next = space.data();
+    for (const Cell cell : cells) {
+      *next = cell;
+      next += known_[cell.column] ? 1 : 0;
+    }
+    return std::span<const Cell>(space.data(), next);
+  };
+  return CountsView(std::move(known));
 }
 
 Matrix Classifier::by_class(Matrix memberships) const {
@@ -81,22 +86,18 @@ Matrix Classifier::by_class(Matrix memberships) const {
   return shares;
 }
 
-Matrix Classifier::discriminants(const Counts& counts, const Execution& execution) const {
-  const Counts rows = informative(counts, execution);
-  require_output_size(rows.rows(), classes());
-  Matrix scores(rows.rows(), classes());
+Matrix Classifier::discriminants(const CountsView& counts, const Execution& execution) const {
+  const CountsView rows = informative(counts);
+  require_output_size(rows.reader().rows, classes());
+  Matrix scores(rows.reader().rows, classes());
   for (Index c = 0; c < classes(); ++c) {
     scores.col(c) = models_[c].logpmf(rows, execution).array() + std::log(priors_[c]);
   }
   return scores;
 }
 
-Matrix Classifier::discriminants(const IntMatrixView& counts, const Execution& execution) const {
-  return discriminants(Counts(counts, Vector(), execution), execution);
-}
-
-Matrix Classifier::probabilities(const Counts& counts, const Execution& execution) const {
-  if (joint_) return by_class(joint_->memberships(informative(counts, execution), execution));
+Matrix Classifier::probabilities(const CountsView& counts, const Execution& execution) const {
+  if (joint_) return by_class(joint_->memberships(informative(counts), execution));
   Matrix shares = discriminants(counts, execution);
   const Vector totals = normalize_log_joint(shares);
   for (Index i = 0; i < totals.size(); ++i) {
@@ -105,22 +106,14 @@ Matrix Classifier::probabilities(const Counts& counts, const Execution& executio
   return shares;
 }
 
-Matrix Classifier::probabilities(const IntMatrixView& counts, const Execution& execution) const {
-  if (joint_ && knows_every_category()) return by_class(joint_->memberships(counts, execution));
-  return probabilities(Counts(counts, Vector(), execution), execution);
-}
-
-IntVector Classifier::predict(const Counts& counts, const Execution& execution) const {
-  return most_probable(probabilities(counts, execution));
-}
-
-IntVector Classifier::predict(const IntMatrixView& counts, const Execution& execution) const {
+IntVector Classifier::predict(const CountsView& counts, const Execution& execution) const {
   return most_probable(probabilities(counts, execution));
 }
 
 bool Classifier::is_linear() const {
-  return std::ranges::all_of(
-      models_, [](const Model& model) { return model.components() == 1 && model.rho()[0] == 0; });
+  return std::ranges::all_of(models_, [](const Model& model) {
+    return model.components() == 1 && model.kind().spread(model, 0).weight == 0;
+  });
 }
 
 Matrix Classifier::coefficients() const {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "counts/row_reader.hpp"
 #include "numeric/elementary.hpp"
-#include "numeric/parallel.hpp"
 #include "numeric/require.hpp"
 
 namespace mixinfer {
@@ -43,15 +43,14 @@ double count_in(std::span<const Cell> row, Index category) {
 }
 
 CountMoments::CountMoments(const Model& model)
-    : share(Vector::Zero(model.categories())), linear(share), quadratic(share) {
-  const Vector rho = model.rho();
-  const auto weights = model.weights();
-  for (Index l = 0; l < model.components(); ++l) share += weights[l] * model.probs().row(l);
+    : share(model.mean(1)), linear(Vector::Zero(model.categories())), quadratic(linear) {
   for (Index l = 0; l < model.components(); ++l) {
-    const auto p = model.probs().row(l).transpose().array();
-    const double correlation = rho[l] * rho[l];
-    linear.array() += weights[l] * (1 - correlation) * p * (1 - p);
-    quadratic.array() += weights[l] * (correlation * p * (1 - p) + (p - share.array()).square());
+    const Spread own = model.kind().spread(model, l);
+    const Vector between = own.variances();
+    const auto p = own.mean.array();
+    linear.array() += model.weights()[l] * (p * (1 - p) - between.array()).max(0.0);
+    quadratic.array() +=
+        model.weights()[l] * (between.array().max(0.0) + (p - share.array()).square());
   }
 }
 
@@ -183,11 +182,12 @@ Histogram histogram(const Model& model, const Counts& counts, Index category, In
   return make(model, counts.table(), category, bins, rng, execution);
 }
 
-Matrix residuals(const Model& model, const Counts& counts, ResidualKind kind,
+Matrix residuals(const Model& model, const CountsView& counts, ResidualKind kind,
                  const Execution& execution) {
   constexpr double kMaxCells = 5e8;
-  require_categories(model, counts.categories());
-  require<LimitExceeded>(static_cast<double>(counts.rows()) * counts.categories() <= kMaxCells,
+  const RowReader& rows = counts.reader();
+  require_categories(model, rows.columns);
+  require<LimitExceeded>(static_cast<double>(rows.rows) * rows.columns <= kMaxCells,
                          "residuals may have at most ", kMaxCells,
                          " cells; ask for those of some rows at a time");
   std::vector<CountMoments> moments;
@@ -201,20 +201,21 @@ Matrix residuals(const Model& model, const Counts& counts, ResidualKind kind,
       moments.emplace_back((model.weights()[l] > 0 ? model : equal).with_components(std::array{l}));
     }
   }
-  const Table& table = counts.table();
-  Matrix result(counts.rows(), counts.categories());
+  Matrix result(rows.rows, rows.columns);
   prefer_huge_pages(result.data(), result.size());
-  const Index block = 1 + 50'000 / counts.categories();
-  const Loop blocks{(counts.rows() + block - 1) / block, "residuals",
-                    3e-9 * static_cast<double>(result.size())};
-  const std::span<const Index> places = counts.table_rows();
-  parallel_for(blocks, execution, [&](Index b, const Execution& /*inner*/) {
-    for (Index i = b * block; i < std::min(result.rows(), (b + 1) * block); ++i) {
+  const Blocks blocks{.stage = "residuals", .overhead = rows.columns};
+  for_each_block(rows, blocks, execution, [&](Index first, Index last, const Execution& /*inner*/) {
+    std::vector<Cell> space;
+    result.middleRows(first, last - first).setZero();
+    for (Index i = first; i < last; ++i) {
       Index source = 0;
       if (kind == ResidualKind::component) memberships.row(i).maxCoeff(&source);
-      result.row(i).setZero();
-      for (const Cell cell : table.row(places[i])) result(i, cell.column) = cell.count;
-      moments[source].standardize(&result(i, 0), table.total[places[i]]);
+      std::int64_t trials = 0;
+      for (const Cell cell : rows.read(i, space)) {
+        result(i, cell.column) = cell.count;
+        trials += cell.count;
+      }
+      moments[source].standardize(&result(i, 0), static_cast<double>(trials));
     }
   });
   return result;

@@ -27,7 +27,9 @@ struct Series {
   bool growing = true;
 };
 
-bool has_rho(const ModelKind* kind) { return kind->fields().size() > 1; }
+bool has_rho(const ModelKind* kind) {
+  return std::ranges::count(kind->fields(), "rho", &Field::name) > 0;
+}
 
 /// With a few large clusters, BIC would give each its own component rather than see their spread.
 Index most_components_tried(const Counts& counts) {
@@ -102,11 +104,10 @@ class Comparison {
 
     // Whatever is nested in a model is fitted before it.
     std::vector<Series*> order;
-    for (const bool overdispersed : {false, true}) {
-      for (Series& series : all_) {
-        if (has_rho(series.kind) == overdispersed) order.push_back(&series);
-      }
-    }
+    order.reserve(all_.size());
+    for (Series& series : all_) order.push_back(&series);
+    std::ranges::stable_sort(order, {},
+                             [](Series* series) { return series->kind->fields().size(); });
     // A model that is no mixture joins a comparison of mixtures whatever their sizes.
     const auto mixture =
         std::ranges::find_if(all_, [](const Series& series) { return series.kind->is_mixture(); });

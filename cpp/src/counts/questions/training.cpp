@@ -1,5 +1,7 @@
 #include "counts/questions/training.hpp"
 
+#include <numeric>
+
 #include "counts/model_kind.hpp"
 #include "counts/questions/criteria.hpp"
 #include "numeric/parallel.hpp"
@@ -27,7 +29,7 @@ class SeenCategories {
     SparseRows rows = counts.table();  // NOLINT(*-slicing): its sums follow the old columns
     rows.columns = std::ssize(seen_);
     for (Cell& cell : rows.cells) cell.column = places_[cell.column];
-    return Counts(rows, execution);
+    return Counts(std::move(rows), execution);
   }
 
   Model widen(const Model& model) const {
@@ -52,6 +54,16 @@ class SeenCategories {
   std::vector<Index> seen_;
   std::vector<std::uint32_t> places_;
 };
+
+/// The given rows, by their places in the table.
+std::vector<Index> rows_by_place(const Counts& counts) {
+  std::vector<Index> next(counts.table().rows());
+  for (const Index place : counts.table_rows()) ++next[place];
+  std::exclusive_scan(next.begin(), next.end(), next.begin(), Index{0});
+  std::vector<Index> rows(counts.rows());
+  for (Index i = 0; i < counts.rows(); ++i) rows[next[counts.table_rows()[i]]++] = i;
+  return rows;
+}
 
 bool asks_for_one_multinomial(const SelectOptions& choice) {
   return choice.kinds == std::vector{&model_kind("multinomial-mixture")} &&
@@ -84,20 +96,24 @@ std::vector<Counts> split_by_class(const Counts& counts, const IntVectorView& la
   }
   require(classes >= 2, "labels must hold at least 2 classes; got ", classes, " class");
   const Table& table = counts.table();
-  std::vector<std::vector<Index>> members(classes);
-  for (Index i = 0; i < labels.size(); ++i) {
-    if (counts.frequencies()[i] > 0) members[labels[i]].push_back(i);
+  // Each row's place in the table, with its frequency. In the table's order they need no sorting.
+  std::vector<std::vector<std::pair<Index, double>>> members(classes);
+  for (const Index i : rows_by_place(counts)) {
+    const Index place = counts.table_rows()[i];
+    auto& own = members[labels[i]];
+    if (counts.frequencies()[i] == 0) continue;
+    if (own.empty() || own.back().first != place) own.emplace_back(place, 0);
+    own.back().second += counts.frequencies()[i];
   }
   std::vector<Counts> split(classes, counts);
-  const Loop loop{classes, {}, 1e-8 * static_cast<double>(table.cells.size())};
+  const Loop loop{classes, {}, 4e-9 * static_cast<double>(table.cells.size())};
   parallel_for(loop, execution, [&](Index c, const Execution& inner) {
-    const auto row = [&](Index i) { return table.row(counts.table_rows()[i]); };
     std::size_t cells = 0;
-    for (const Index i : members[c]) cells += row(i).size();
+    for (const auto& [place, frequency] : members[c]) cells += table.row(place).size();
     SparseRows own{.columns = table.columns};
     own.reserve(members[c].size(), cells);
-    for (const Index i : members[c]) own.add_row(row(i), counts.frequencies()[i]);
-    split[c] = Counts(own, inner);
+    for (const auto& [place, frequency] : members[c]) own.add_row(table.row(place), frequency);
+    split[c] = Counts(std::move(own), inner);
   });
   return split;
 }
