@@ -101,6 +101,7 @@ def automatic_choice() -> Iterator[Row]:
         (10, 50, 2),
         (20, 50, 5),
         (20, 50, 14),
+        (10, 150, 3),
         (2, 2000, 8),
     ]
     for s, k, gap, trials in [*((*case, 200) for case in cases), (3, 300, 3, unequal)]:
@@ -170,6 +171,7 @@ def overdispersed() -> Iterator[Row]:
         (mi.RandomClumped, 50, 0.01, [1000]),
         (mi.RandomClumped, 50, 0.01, np.arange(1, 1001)),
         (mi.RandomClumped, 2000, 0.3, [20]),
+        (mi.RandomClumped, 3000, 0.05, np.arange(1, 1001)),
     ]:
         compute = partial(cls(rng.dirichlet(np.full(k, 2.0)), rho).information, sizes, threads=1)
         shown = f"{len(sizes):,} sizes to" if len(sizes) > 1 else "m ="

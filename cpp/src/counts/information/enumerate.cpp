@@ -20,6 +20,10 @@ constexpr Index kStride = kBlock + kMaxLanes;
 constexpr Index kTile = 4;
 /// Smaller clusters have too few unlikely outcomes to repay the search for them.
 constexpr Index kTailedTrialsPerCategory = 24;
+/// The time counts only the likely outcomes, unless it is brief anyway or rounding is past 1e-7,
+/// where another route should have its chance.
+constexpr double kWorthEstimating = 0.01;
+constexpr std::int64_t kMostAccurateTrials = 5'000'000;
 /// Past this many parameters, the limit on outcomes falls with their square.
 constexpr double kFewParameters = 32;
 
@@ -345,7 +349,13 @@ double enumeration_seconds(const Model& model, const ClusterSizes& sizes) {
   if (outcomes > outcome_limit(model) || model.layout().theta_size() > kMaxDenseParameters) {
     return kInfinity;
   }
-  return seconds_for(outcomes, model.components(), categories);
+  const double whole = seconds_for(outcomes, model.components(), categories);
+  if (whole < kWorthEstimating || sizes.back().trials > kMostAccurateTrials) return whole;
+  const std::optional<Tails> tails = tails_of(Terms(model), sizes);
+  if (!tails) return whole;
+  double work = 0;
+  for (const SizeClass& size : sizes) work += tails->work(size.trials);
+  return whole * work / outcomes;
 }
 
 Information enumerated_information(const Model& model, const ClusterSizes& sizes,

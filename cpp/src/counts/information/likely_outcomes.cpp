@@ -4,11 +4,20 @@
 #include <cmath>
 
 namespace mixinfer {
+namespace {
+
+/// By Bernstein's inequality, a count is this far above or below its mean with a chance under
+/// exp(-depth).
+double reach_of(double depth, double variance) {
+  return depth / 3 + std::sqrt(depth * (depth / 9 + 2 * variance));
+}
+
+}  // namespace
 
 // Beside its own diagonal entry, the squared score of a probability is at most (2 m / p)^2 / w, and
 // that of a weight 1e10 / w.
 Tails::Tails(const MatrixView& probs, double least_weight, const ClusterSizes& sizes)
-    : lines_(probs.array().log()) {
+    : probs_(probs), lines_(probs.array().log()) {
   constexpr double kUnseen = 1e-22;
   const Index inner = probs.cols() - 2;
   const Vector merged = probs.col(inner) + probs.col(inner + 1);
@@ -20,8 +29,23 @@ Tails::Tails(const MatrixView& probs, double least_weight, const ClusterSizes& s
            std::log(2 * outcome_count(trials, inner + 1) / kUnseen);
 }
 
-// Under each component, a line is its own probability times a binomial, whose tails Bernstein's
-// inequality bounds.
+// The outcomes lie in a box round each component, and in one round them all.
+double Tails::work(std::int64_t trials) const {
+  constexpr double kPerLine = 8;
+  const auto m = static_cast<double>(trials);
+  const Index k = probs_.cols();
+  Matrix reaches = probs_.unaryExpr([&](double p) { return reach_of(depth_, m * p * (1 - p)); });
+  const Matrix low = (m * probs_ - reaches).cwiseMax(0.0);
+  const Matrix high = (m * probs_ + reaches).cwiseMin(m).array() + 1;
+  const auto box = [](const auto& widths) { return widths.prod() / widths.maxCoeff(); };
+  double apart = 0;
+  for (Index l = 0; l < probs_.rows(); ++l) apart += box(high.row(l) - low.row(l));
+  const double together = box(high.colwise().maxCoeff() - low.colwise().minCoeff());
+  return std::min(outcome_count(trials, k),
+                  std::min(apart, together) + kPerLine * outcome_count(trials, k - 1));
+}
+
+// Under each component, a line is its own probability times a binomial.
 std::pair<Index, Index> Tails::split_line(const OutcomeCursor& cursor) const {
   const double* table = log_factorials();
   const Index inner = lines_.cols() - 2;
@@ -38,7 +62,7 @@ std::pair<Index, Index> Tails::split_line(const OutcomeCursor& cursor) const {
     if (depth < 0) continue;
     const double mean = static_cast<double>(rest) * own[inner + 1];
     const double variance = mean * (1 - own[inner + 1]);
-    const double reach = depth / 3 + std::sqrt(depth * (depth / 9 + 2 * variance));
+    const double reach = reach_of(depth, variance);
     const double centre = mean - static_cast<double>(counts[inner]);
     if (centre + reach < 0) continue;
     from = std::min(from, std::max(0.0, centre - reach));

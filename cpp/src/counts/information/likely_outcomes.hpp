@@ -17,7 +17,11 @@ class Tails {
   /// How many outcomes of the cursor's line to skip, and how many after those to visit.
   std::pair<Index, Index> split_line(const OutcomeCursor& cursor) const;
 
+  /// About how many outcomes of this size are visited, with a few more for the search of each line.
+  double work(std::int64_t trials) const;
+
  private:
+  Matrix probs_;
   /// For each component: the log-probability of each category, with the last two merged, and then
   /// the share of the first of those two.
   Matrix lines_;

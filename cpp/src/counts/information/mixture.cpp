@@ -220,7 +220,7 @@ Information mixture_information(const Model& model, const ClusterSizes& sizes,
 }
 
 bool mixture_information_in_reach(const Model& model, const ClusterSizes& sizes) {
-  return model.components() == 1 || sampling_seconds(model) < kPatientSeconds ||
+  return model.components() == 1 || sampling_seconds(model) < kDefaultSeconds ||
          enumeration_seconds(model, sizes) < kPatientSeconds ||
          Chooser(without_traces(model, sizes).value_or(model), sizes, {}, {})
              .first_plan(kDefaultSeconds)

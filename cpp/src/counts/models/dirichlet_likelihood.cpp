@@ -24,25 +24,34 @@ struct Draws {
   bool mostly_copied;
 };
 
-/// For each component, what the features hold and the weight that the rows give them.
-struct Workspace {
+/// For each component, what the features hold. The weights that the rows give them replace their
+/// logarithms, so that a large table stays in the cache.
+class Workspace {
+ public:
   Workspace(Index components, Index features, Index categories)
-      : logs(components, features),
-        fresh(components, features),
-        copied(components, features),
-        weights(components, features),
-        groups(3 * components, categories + 1) {}
-
-  Triple<double> terms(Index l) { return {&logs(l, 0), &fresh(l, 0), &copied(l, 0)}; }
-  Triple<double> sums(Index l) {
-    return {&groups(3 * l, 0), &groups(3 * l + 1, 0), &groups(3 * l + 2, 0)};
+      : components_(components),
+        features_(features),
+        terms_(3 * components, padded(features)),
+        groups_(3 * components, categories + 1) {
+    prefer_huge_pages(terms_.data(), terms_.size());
   }
 
-  Matrix logs;
-  Matrix fresh;
-  Matrix copied;
-  Matrix weights;
-  Matrix groups;
+  auto logs() { return terms_.topLeftCorner(components_, features_); }
+  auto weights() { return logs(); }
+  const double* fresh(Index l) const { return &terms_(components_ + l, 0); }
+  const double* copied(Index l) const { return &terms_(2 * components_ + l, 0); }
+  Triple<double> terms(Index l) { return rows_of(terms_, l); }
+  Triple<double> sums(Index l) { return rows_of(groups_, l); }
+
+ private:
+  Triple<double> rows_of(Matrix& matrix, Index l) const {
+    return {&matrix(l, 0), &matrix(components_ + l, 0), &matrix(2 * components_ + l, 0)};
+  }
+
+  Index components_;
+  Index features_;
+  Matrix terms_;
+  Matrix groups_;
 };
 
 /// The sum over the categories, less the entry of the totals that follows them.
@@ -96,8 +105,8 @@ class DirichletLikelihood final : public Likelihood {
 
   Matrix log_joint(const Layout& layout, const Vector& parameters,
                    const Execution& execution) const override {
-    const Workspace work = first_order(layout, parameters, execution);
-    return pass_.log_joint(work.logs, log_weights(layout, parameters), execution);
+    Workspace work = first_order(layout, parameters, execution);
+    return pass_.log_joint(work.logs(), log_weights(layout, parameters), execution);
   }
 
   void evaluate(const Layout& layout, const Vector& parameters, Evaluation& out,
@@ -115,19 +124,19 @@ class DirichletLikelihood final : public Likelihood {
   }
 
   ComponentScore component_score(const Layout& layout, const Vector& parameters) const override {
-    return [&, work = first_order(layout, parameters, {.threads = 1})](Index row, Index l,
-                                                                       SparseVector& gradient) {
+    return [&, work = first_order(layout, parameters, {.threads = 1}, &UrnFeatures::first_order)](
+               Index row, Index l, SparseVector& gradient) {
       gradient.clear();
       if (const auto cells = table().row(row); !cells.empty()) {
         const auto pairs = features_.rows().row(row);
-        const double fresh = work.fresh(l, pairs[cells.size()].column);
-        const double copied = work.copied(l, pairs[cells.size()].column);
+        const double fresh = work.fresh(l)[pairs[cells.size()].column];
+        const double copied = work.copied(l)[pairs[cells.size()].column];
         Draws draws{static_cast<double>(cells.size() - 1) - fresh, -copied, fresh < copied};
         for (std::size_t c = 0; c < cells.size(); ++c) {
           const Index at = layout.probs(l).offset + cells[c].column;
-          gradient.push_back({at, (1 + work.fresh(l, pairs[c].column)) / parameters[at]});
-          draws.fresh += work.fresh(l, pairs[c].column);
-          draws.copied += work.copied(l, pairs[c].column);
+          gradient.push_back({at, (1 + work.fresh(l)[pairs[c].column]) / parameters[at]});
+          draws.fresh += work.fresh(l)[pairs[c].column];
+          draws.copied += work.copied(l)[pairs[c].column];
         }
         const Index rho = rho_block(layout, l).offset;
         gradient.push_back({rho, -draws.slope() / parameters[rho]});
@@ -197,12 +206,12 @@ class DirichletLikelihood final : public Likelihood {
                  [&](Index l, const Execution& /*inner*/) { body(l); });
   }
 
-  Workspace first_order(const Layout& layout, const Vector& parameters,
-                        const Execution& execution) const {
+  Workspace first_order(const Layout& layout, const Vector& parameters, const Execution& execution,
+                        decltype(&UrnFeatures::log_terms) fill = &UrnFeatures::log_terms) const {
     Workspace work(layout.components(), features_.size(), layout.categories());
     for_each_component(layout, execution, [&](Index l) {
-      features_.first_order(&parameters[layout.probs(l).offset], {layout, parameters, l},
-                            work.terms(l));
+      (features_.*fill)(&parameters[layout.probs(l).offset], {layout, parameters, l},
+                        work.terms(l));
     });
     return work;
   }
@@ -213,27 +222,29 @@ class DirichletLikelihood final : public Likelihood {
                Eigen::Ref<Vector> mass, std::vector<double>& scratch,
                const Execution& execution) const {
     if (layout.components() > 1) {
-      return pass_.run(work.logs, log_weights(layout, parameters), work.weights, mass, scratch,
+      return pass_.run(work.logs(), log_weights(layout, parameters), work.weights(), mass, scratch,
                        execution);
     }
-    work.weights.row(0) = occurrences_;
+    const double kernel = work.logs().row(0).dot(occurrences_);
+    work.weights().row(0) = occurrences_;
     mass[0] = frequency_;
-    return work.logs.row(0).dot(occurrences_);
+    return kernel;
   }
 
   void finish_component(const Layout& layout, const Vector& parameters, Index l, Workspace& work,
                         Evaluation& out) const {
     const Index k = layout.categories();
     const auto [seen, fresh, copied] = work.sums(l);
-    features_.sum_by_group(&work.weights(l, 0),
-                           {features_.ones(), &work.fresh(l, 0), &work.copied(l, 0)}, work.sums(l));
-    // Given which draws were fresh, the probabilities are those of a multinomial.
     const Block& probs = layout.probs(l);
+    const Dispersion dispersion(layout, parameters, l);
+    const double* weights = work.weights().row(l).data();
+    features_.first_order_sums(&parameters[probs.offset], dispersion, weights, work.fresh(l),
+                               work.copied(l), work.sums(l));
+    // Given which draws were fresh, the probabilities are those of a multinomial.
     probs.of(out.em) = Vector::Map(seen, k) + Vector::Map(fresh, k);
     probs.of(out.gradient) = probs.of(out.em).cwiseQuotient(probs.of(parameters));
 
-    const Dispersion dispersion(layout, parameters, l);
-    const double slope = Draws{work.weights(l, features_.spread()) + less_totals(fresh, k),
+    const double slope = Draws{weights[features_.spread()] + less_totals(fresh, k),
                                less_totals(copied, k), fresh[k] < copied[k]}
                              .slope();
     const double information = set_metric(&parameters[probs.offset], k, dispersion, seen[k],
@@ -253,14 +264,13 @@ class DirichletLikelihood final : public Likelihood {
     const Block& probs = layout.probs(l);
     const Block& rho = rho_block(layout, l);
     const Dispersion dispersion(layout, parameters, l);
-    const double* weights = &work.weights(l, 0);
-    const Triple<double> terms = work.terms(l);
+    const double* weights = work.weights().row(l).data();
     const Triple<double> sums = work.sums(l);
-    features_.sum_by_group(weights, {features_.ones(), terms[1], terms[2]}, sums);
+    features_.first_order_sums(&parameters[probs.offset], dispersion, weights, work.fresh(l),
+                               work.copied(l), sums);
     const Vector seen = Vector::Map(sums[0], k);
 
-    features_.second_order(&parameters[probs.offset], dispersion, terms);
-    features_.sum_by_group(weights, {terms[0], terms[1], terms[2]}, sums);
+    features_.second_order_sums(&parameters[probs.offset], dispersion, weights, sums);
     const auto [fresh, mixed, copied] = sums;
     probs.of(out.diagonal) = 4 * (seen + Vector::Map(fresh, k)).cwiseQuotient(probs.of(parameters));
 

@@ -1,15 +1,17 @@
 #include "counts/models/urn_features.hpp"
 
 #include <algorithm>
-#include <unordered_map>
+#include <bit>
+#include <utility>
 
 #include "counts/models/rising_sums.hpp"
 
 namespace mixinfer {
 namespace {
 
-/// Groups whose levels are filled together, so that they stay in the cache.
-constexpr Index kTile = 256;
+/// Counts up to this are summed term by term, and the rest of a larger one by a series.
+constexpr Index kLevels = 10;
+static_assert(kLevels == RisingSums::kLeastStart);
 /// Stands in for an infinite alpha; its square is finite.
 constexpr double kLargestAlpha = 1e120;
 
@@ -19,16 +21,30 @@ struct Three {
   double third = 0;
 };
 
-/// One group's factors from i = `RisingSums::kLeastStart` on.
+/// Three numbers for each lane of a tile.
+struct Threes {
+  MIXINFER_INLINE Three operator[](Index lane) const {
+    return {first[lane], second[lane], third[lane]};
+  }
+  MIXINFER_INLINE void add(Index lane, Three value, double weight = 1) {
+    first[lane] += weight * value.first;
+    second[lane] += weight * value.second;
+    third[lane] += weight * value.third;
+  }
+
+  double first[kMaxLanes] = {};
+  double second[kMaxLanes] = {};
+  double third[kMaxLanes] = {};
+};
+
+/// One pair's factors from i = `kFrom` on.
 struct Tail {
-  static constexpr double kFrom = RisingSums::kLeastStart;
+  static constexpr double kFrom = kLevels;
 
-  MIXINFER_INLINE Tail(double a, double step)
-      : alpha(a < step * kLargestAlpha ? a / step : kLargestAlpha),
-        log_first(simd::log(a + kFrom * step)) {}
-
+  double factors;
   double alpha;
   double log_first;
+  double sign;
 };
 
 struct FirstOrder {
@@ -40,9 +56,9 @@ struct FirstOrder {
     return {sign * simd::log(fresh + copied), fresh * inverse, copied * inverse};
   }
 
-  MIXINFER_INLINE static Three tail(Tail tail, double n, double sign) {
-    const RisingSums sums(tail.alpha + Tail::kFrom, n);
-    return {sign * (n * tail.log_first + sums.logs()), tail.alpha * sums.inverses(),
+  MIXINFER_INLINE static Three tail(Tail tail) {
+    const RisingSums sums(tail.alpha + Tail::kFrom, tail.factors);
+    return {tail.sign * (tail.factors * tail.log_first + sums.logs()), tail.alpha * sums.inverses(),
             Tail::kFrom * sums.inverses() + sums.ratios()};
   }
 };
@@ -57,28 +73,115 @@ struct SecondOrder {
     return {v * v, v * not_v, not_v * not_v};
   }
 
-  MIXINFER_INLINE static Three tail(Tail tail, double n, double /*sign*/) {
-    const RisingSums sums(tail.alpha + Tail::kFrom, n);
+  MIXINFER_INLINE static Three tail(Tail tail) {
+    const RisingSums sums(tail.alpha + Tail::kFrom, tail.factors);
     const double mixed = Tail::kFrom * sums.squared_inverses() + sums.ratios_times_inverses();
     return {tail.alpha * tail.alpha * sums.squared_inverses(), tail.alpha * mixed,
             Tail::kFrom * (mixed + sums.ratios_times_inverses()) + sums.squared_ratios()};
   }
 };
 
-template <int Lanes>
-struct WeightedSums {
-  MIXINFER_INLINE void add(const double* weights, Triple<const double> values, Index at) {
-    Pack<Lanes> weight;
-    Pack<Lanes> value;
-    weight.load(weights + at);
-    MIXINFER_UNROLL
-    for (int v = 0; v < 3; ++v) {
-      value.load(values[v] + at);
-      packs[v].lanes += weight.lanes * value.lanes;
-    }
+MIXINFER_INLINE Three operator+(Three a, Three b) {
+  return {a.first + b.first, a.second + b.second, a.third + b.third};
+}
+
+// A visitor of a tile takes the terms of each small count. For a large one it takes `head`, the
+// terms of the last small count, and finds the rest.
+
+template <bool Whole>
+struct FirstOrderWriter : FirstOrder {
+  MIXINFER_INLINE void take_small(Index /*lane*/, Index at, Three terms) const {
+    logs[at] = terms.first;
+    if constexpr (Whole) write_draws(at, terms);
+  }
+  MIXINFER_INLINE void take_large(Index /*lane*/, Index at, Three head, Tail rest) const {
+    const Three terms = head + tail(rest);
+    logs[at] = terms.first;
+    write_draws(at, terms);
+  }
+  MIXINFER_INLINE void write_draws(Index at, Three terms) const {
+    fresh[at] = terms.second;
+    copied[at] = terms.third;
   }
 
-  std::array<Pack<Lanes>, 3> packs;
+  double* logs;
+  double* fresh;
+  double* copied;
+};
+
+struct FirstOrderSums : FirstOrder {
+  MIXINFER_INLINE static Three start(double /*p*/) { return {}; }
+  MIXINFER_INLINE static Three factor(double fresh, double copied, double sign) {
+    const Three terms = FirstOrder::factor(fresh, copied, sign);
+    return {0, terms.second, terms.third};
+  }
+  MIXINFER_INLINE void take_small(Index lane, Index at, Three terms) {
+    sums.add(lane, {1, terms.second, terms.third}, weights[at]);
+  }
+  MIXINFER_INLINE void take_large(Index lane, Index at, Three /*head*/, Tail /*rest*/) {
+    take_small(lane, at, {1, large_fresh[at], large_copied[at]});
+  }
+
+  const double* weights;
+  const double* large_fresh;
+  const double* large_copied;
+  Threes sums = {};
+};
+
+struct SecondOrderSums : SecondOrder {
+  MIXINFER_INLINE void take_small(Index lane, Index at, Three terms) {
+    sums.add(lane, terms, weights[at]);
+  }
+  MIXINFER_INLINE void take_large(Index lane, Index at, Three head, Tail rest) {
+    take_small(lane, at, head + tail(rest));
+  }
+
+  const double* weights;
+  Threes sums = {};
+};
+
+/// Numbers the distinct large counts of each group as they appear. A table can have millions, so
+/// they are hashed into one flat array.
+class LargeCounts {
+ public:
+  explicit LargeCounts(Index groups) : by_group(groups), slots_(64) {}
+
+  Index place(Index group, std::int64_t count) {
+    Slot& slot = find(static_cast<std::uint32_t>(group), count);
+    if (slot.count == count) return slot.place;
+    const auto place = static_cast<std::uint32_t>(by_group[group].size());
+    slot = {count, static_cast<std::uint32_t>(group), place};
+    by_group[group].push_back(count);
+    if (++size > std::ssize(slots_) / 2) {
+      for (const Slot old : std::exchange(slots_, std::vector<Slot>(4 * slots_.size()))) {
+        if (old.count > 0) find(old.group, old.count) = old;
+      }
+    }
+    return place;
+  }
+
+  std::vector<std::vector<std::int64_t>> by_group;
+  Index size = 0;
+
+ private:
+  struct Slot {
+    std::int64_t count = 0;
+    std::uint32_t group = 0;
+    std::uint32_t place = 0;
+  };
+
+  Slot& find(std::uint32_t group, std::int64_t count) {
+    constexpr std::uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;
+    const std::uint64_t mask = slots_.size() - 1;
+    std::uint64_t at =
+        ((group * kGoldenRatio >> 16) + count) * kGoldenRatio >> std::countl_zero(mask);
+    while (slots_[at].count > 0 && (slots_[at].count != count || slots_[at].group != group)) {
+      at = (at + 1) & mask;
+    }
+    return slots_[at];
+  }
+
+  std::vector<Slot> slots_;
 };
 
 /// Calls `visit(group, count)` for each cell of a row that is not empty, and then for its total.
@@ -92,149 +195,164 @@ void for_each_pair(const Table& table, Index row, const Visit& visit) {
 }  // namespace
 
 UrnFeatures::UrnFeatures(const Table& table) : categories_(table.columns) {
-  static_assert(kLevels == RisingSums::kLeastStart);
-  std::vector<std::int64_t> highest(categories_ + 1);
-  std::vector<std::unordered_map<std::int64_t, Index>> places_in_run(categories_ + 1);
-  for (Index i = 0; i < table.rows(); ++i) {
-    for_each_pair(table, i, [&](Index group, std::int64_t count) {
-      highest[group] = std::max(highest[group], count);
-      auto& places = places_in_run[group];
-      if (count > kLevels) places.try_emplace(count, std::ssize(places));
-    });
-  }
-
-  std::vector<Index> rank(categories_ + 1);
-  for (Index count = kLevels + 1; count > 0; --count) {
-    for (Index group = 0; group <= categories_; ++group) {
-      if (std::min<Index>(highest[group], kLevels + 1) != count) continue;
-      rank[group] = std::ssize(ranked_);
-      ranked_.push_back(group);
-    }
-    if (count <= kLevels) level_starts_[count] = padded(std::ssize(ranked_));
-  }
-  for (Index x = 1; x <= kLevels; ++x) level_starts_[x] += level_starts_[x - 1];
-
-  run_starts_ = {level_starts_.back()};
-  for (const Index group : ranked_) {
-    if (places_in_run[group].empty()) break;
-    const Index start = std::ssize(excess_);
-    excess_.resize(start + padded(std::ssize(places_in_run[group])), 1);
-    for (const auto& [count, place] : places_in_run[group]) {
-      excess_[start + place] = static_cast<double>(count - kLevels);
-    }
-    run_starts_.push_back(run_starts_.front() + std::ssize(excess_));
-  }
-
-  rows_.columns = run_starts_.back() + 1;
-  ones_.assign(size(), 1);
+  // At first, a cell of a row holds its group and its depth there: the small counts, then the
+  // large.
+  LargeCounts large(categories_ + 1);
+  std::vector<Index> depths(categories_ + 1);
   rows_.reserve(table.rows(), table.cells.size() + 2 * table.rows());
-  const auto add = [&](Index feature, std::size_t count) {
-    rows_.cells.push_back({static_cast<std::uint32_t>(feature), static_cast<std::uint32_t>(count)});
+  const auto add = [&](Index column, Index count) {
+    rows_.cells.push_back({static_cast<std::uint32_t>(column), static_cast<std::uint32_t>(count)});
   };
   for (Index i = 0; i < table.rows(); ++i) {
     for_each_pair(table, i, [&](Index group, std::int64_t count) {
-      add(count <= kLevels ? level_starts_[count - 1] + rank[group]
-                           : run_starts_[rank[group]] + places_in_run[group][count],
-          1);
+      const Index level = count <= kLevels ? count - 1 : kLevels + large.place(group, count);
+      depths[group] = std::max(depths[group], level + 1);
+      add(group, level);
     });
-    if (table.row(i).size() > 1) add(spread(), table.row(i).size() - 1);
+    if (table.row(i).size() > 1) add(categories_ + 1, std::ssize(table.row(i)) - 1);
     rows_.end_row(table.frequency[i]);
+  }
+
+  // Lanes of like depth share a tile. Each repeats the small counts, so it should not be too short.
+  struct Lane {
+    Index group;
+    Index part;
+    Index depth;
+  };
+  const Index per_lane = std::clamp<Index>(large.size / 6 + 1, 4, 128);
+  std::vector<Lane> lanes;
+  std::vector<Index> first_lanes;
+  for (Index group = 0; group <= categories_; ++group) {
+    first_lanes.push_back(std::ssize(lanes));
+    for (Index part = 0, left = depths[group]; left > (part > 0 ? kLevels : 0); left -= per_lane) {
+      lanes.push_back({group, part++, std::min(left, kLevels + per_lane)});
+    }
+  }
+  std::ranges::stable_sort(lanes, std::greater{}, &Lane::depth);
+  std::vector<Index> starts(lanes.size());
+  Index features = 0;
+  for (Index i = 0; i < std::ssize(lanes); ++i) {
+    const auto [group, part, depth] = lanes[i];
+    if (i % kMaxLanes == 0) {
+      tiles_.push_back({{}, features, depth});
+      tiles_.back().groups.fill(categories_);
+      features += depth * kMaxLanes;
+      if (depth > kLevels) excess_.resize(features, 1);
+    }
+    tiles_.back().groups[i % kMaxLanes] = group;
+    const Index start = starts[first_lanes[group] + part] =
+        tiles_.back().first_feature + i % kMaxLanes;
+    for (Index level = kLevels; level < depth; ++level) {
+      const std::int64_t count = large.by_group[group][part * per_lane + level - kLevels];
+      excess_[start + level * kMaxLanes] = static_cast<double>(count - kLevels);
+    }
+  }
+
+  rows_.columns = features + 1;
+  for (Cell& cell : rows_.cells) {
+    if (cell.column > categories_) {
+      cell.column = static_cast<std::uint32_t>(spread());
+      continue;
+    }
+    const Index part = cell.count < kLevels + per_lane ? 0 : (cell.count - kLevels) / per_lane;
+    const Index start = starts[first_lanes[cell.column] + part];
+    cell = {static_cast<std::uint32_t>(start + (cell.count - part * per_lane) * kMaxLanes), 1};
   }
 }
 
-template <class Terms>
-void UrnFeatures::accumulate(const double* probs, Dispersion dispersion, Triple<double> out) const {
-  double* first = out[0];
-  double* second = out[1];
-  double* third = out[2];
+template <class Visitor>
+MIXINFER_INLINE void UrnFeatures::visit_tile(const Tile& tile, const double* probs,
+                                             Dispersion dispersion, Visitor& visitor) const {
   const double step = dispersion.squared;
-  const double rest = dispersion.rest;
-  const auto set = [=](Index at, Three value) {
-    first[at] = value.first;
-    second[at] = value.second;
-    third[at] = value.third;
-  };
-  const auto plus = [=](Index at, Three value) {
-    return Three{first[at] + value.first, second[at] + value.second, third[at] + value.third};
-  };
-  vectorized([&] {
-    std::array<double, kTile> p;     // NOLINT(*-member-init)
-    std::array<double, kTile> sign;  // NOLINT(*-member-init)
-    for (Index tile = 0; tile < level_starts_[1]; tile += kTile) {
-      const Index width = std::min(kTile, level_starts_[1] - tile);
-      for (Index r = 0; r < width; ++r) {
-        const Index group = tile + r < std::ssize(ranked_) ? ranked_[tile + r] : categories_;
-        p[r] = group < categories_ ? probs[group] : 1;
-        sign[r] = group < categories_ ? 1 : -1;
-      }
-      MIXINFER_SIMD
-      for (Index r = 0; r < width; ++r) set(tile + r, Terms::start(p[r]));
-
-      for (Index i = 1; i < kLevels; ++i) {
-        const Index from = level_starts_[i - 1] + tile;
-        const Index to = level_starts_[i] + tile;
-        const Index groups = std::min(kTile, level_starts_[i + 1] - to);
-        const double copied = static_cast<double>(i) * step;
-        MIXINFER_SIMD
-        for (Index r = 0; r < groups; ++r) {
-          set(to + r, plus(from + r, Terms::factor(rest * p[r], copied, sign[r])));
-        }
-      }
-
-      for (Index r = 0; r < std::min(width, std::ssize(run_starts_) - 1 - tile); ++r) {
-        const Tail tail(rest * p[r], step);
-        const Three head = plus(level_starts_[kLevels - 1] + tile + r, {});
-        const Index to = run_starts_[tile + r];
-        const Index pairs = run_starts_[tile + r + 1] - to;
-        const double* excess = &excess_[to - run_starts_.front()];
-        const double run_sign = sign[r];
-        MIXINFER_SIMD
-        for (Index i = 0; i < pairs; ++i) {
-          const Three more = Terms::tail(tail, excess[i], run_sign);
-          set(to + i,
-              {head.first + more.first, head.second + more.second, head.third + more.third});
-        }
-      }
+  double fresh[kMaxLanes];
+  double signs[kMaxLanes];
+  for (Index r = 0; r < kMaxLanes; ++r) {
+    fresh[r] = tile.groups[r] < categories_ ? probs[tile.groups[r]] : 1;
+    signs[r] = tile.groups[r] < categories_ ? 1 : -1;
+  }
+  Threes head;
+  Index at = tile.first_feature;
+  MIXINFER_SIMD
+  for (Index r = 0; r < kMaxLanes; ++r) {
+    head.add(r, Visitor::start(fresh[r]));
+    fresh[r] *= dispersion.rest;
+    visitor.take_small(r, at + r, head[r]);
+  }
+  for (Index i = 1; i < std::min(kLevels, tile.depth); ++i) {
+    at += kMaxLanes;
+    const double copied = static_cast<double>(i) * step;
+    MIXINFER_SIMD
+    for (Index r = 0; r < kMaxLanes; ++r) {
+      head.add(r, Visitor::factor(fresh[r], copied, signs[r]));
+      visitor.take_small(r, at + r, head[r]);
     }
-  });
+  }
+  if (tile.depth <= kLevels) return;
+  const double* excess = excess_.data();
+  double alphas[kMaxLanes];
+  double logs[kMaxLanes];
+  MIXINFER_SIMD
+  for (Index r = 0; r < kMaxLanes; ++r) {
+    alphas[r] = fresh[r] < step * kLargestAlpha ? fresh[r] / step : kLargestAlpha;
+    logs[r] = simd::log(fresh[r] + Tail::kFrom * step);
+  }
+  for (Index i = kLevels; i < tile.depth; ++i) {
+    at += kMaxLanes;
+    MIXINFER_SIMD
+    for (Index r = 0; r < kMaxLanes; ++r) {
+      visitor.take_large(r, at + r, head[r], {excess[at + r], alphas[r], logs[r], signs[r]});
+    }
+  }
 }
 
 // The first factor of each pair is (1 - rho^2) p. That of the total cancels one 1 - rho^2, and
 // `spread` counts the others.
-void UrnFeatures::first_order(const double* probs, Dispersion dispersion,
-                              Triple<double> out) const {
-  accumulate<FirstOrder>(probs, dispersion, out);
+template <bool Whole>
+void UrnFeatures::fill_first_order(const double* probs, Dispersion dispersion,
+                                   Triple<double> out) const {
+  vectorized([&] {
+    FirstOrderWriter<Whole> writer{{}, out[0], out[1], out[2]};
+    for (const Tile& tile : tiles_) visit_tile(tile, probs, dispersion, writer);
+  });
   out[0][spread()] = std::log(dispersion.rest);
 }
 
-void UrnFeatures::second_order(const double* probs, Dispersion dispersion,
-                               Triple<double> out) const {
-  accumulate<SecondOrder>(probs, dispersion, out);
-}
-
-void UrnFeatures::sum_by_group(const double* weights, Triple<const double> values,
+template <class Sums>
+void UrnFeatures::sum_by_group(const double* probs, Dispersion dispersion, const Sums& empty,
                                Triple<double> out) const {
   for (double* sums : out) std::fill_n(sums, categories_ + 1, 0.0);
-  vectorized([&](auto lanes) {
-    using Sums = WeightedSums<decltype(lanes)::value>;
-    // Across the levels, each lane is a group; along a run, all are the same group.
-    for (Index first = 0; first < std::ssize(ranked_); first += lanes) {
-      Sums sums;
-      for (Index i = 0; i < kLevels && level_starts_[i] + first < level_starts_[i + 1]; ++i) {
-        sums.add(weights, values, level_starts_[i] + first);
+  vectorized([&] {
+    for (const Tile& tile : tiles_) {
+      Sums visitor = empty;
+      visit_tile(tile, probs, dispersion, visitor);
+      const Threes& sums = visitor.sums;
+      for (Index r = 0; r < kMaxLanes; ++r) {
+        out[0][tile.groups[r]] += sums.first[r];
+        out[1][tile.groups[r]] += sums.second[r];
+        out[2][tile.groups[r]] += sums.third[r];
       }
-      for (Index r = first; r < std::min(first + lanes, std::ssize(ranked_)); ++r) {
-        for (int v = 0; v < 3; ++v) out[v][ranked_[r]] = sums.packs[v].lanes[r - first];
-      }
-    }
-    for (Index r = 0; r + 1 < std::ssize(run_starts_); ++r) {
-      Sums sums;
-      for (Index at = run_starts_[r]; at < run_starts_[r + 1]; at += lanes) {
-        sums.add(weights, values, at);
-      }
-      for (int v = 0; v < 3; ++v) out[v][ranked_[r]] += sums.packs[v].sum();
     }
   });
+}
+
+void UrnFeatures::first_order(const double* probs, Dispersion dispersion,
+                              Triple<double> out) const {
+  fill_first_order<true>(probs, dispersion, out);
+}
+
+void UrnFeatures::log_terms(const double* probs, Dispersion dispersion, Triple<double> out) const {
+  fill_first_order<false>(probs, dispersion, out);
+}
+
+void UrnFeatures::first_order_sums(const double* probs, Dispersion dispersion,
+                                   const double* weights, const double* fresh, const double* copied,
+                                   Triple<double> out) const {
+  sum_by_group(probs, dispersion, FirstOrderSums{{}, weights, fresh, copied}, out);
+}
+
+void UrnFeatures::second_order_sums(const double* probs, Dispersion dispersion,
+                                    const double* weights, Triple<double> out) const {
+  sum_by_group(probs, dispersion, SecondOrderSums{{}, weights}, out);
 }
 
 }  // namespace mixinfer

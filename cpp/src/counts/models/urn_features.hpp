@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "counts/models/overdispersion.hpp"
+#include "numeric/platform.hpp"
 
 namespace mixinfer {
 
@@ -31,32 +32,41 @@ class UrnFeatures {
 
   /// For each pair: its term in the log-probability, the sum of v, and the sum of 1 - v.
   void first_order(const double* probs, Dispersion dispersion, Triple<double> out) const;
-  /// For each pair: the sums of v^2, v (1 - v) and (1 - v)^2.
-  void second_order(const double* probs, Dispersion dispersion, Triple<double> out) const;
+  /// The same, less the last two for small counts, which `first_order_sums` finds again sooner than
+  /// it could read them.
+  void log_terms(const double* probs, Dispersion dispersion, Triple<double> out) const;
 
-  /// For each group, the sums over its pairs of weight * value.
-  void sum_by_group(const double* weights, Triple<const double> values, Triple<double> out) const;
-  /// A 1 for each feature.
-  const double* ones() const { return ones_.data(); }
+  /// For each group, the sums over its pairs of their weights times: 1, the sum of v, and the sum
+  /// of 1 - v. `fresh` and `copied` are the last two arrays of `log_terms`.
+  void first_order_sums(const double* probs, Dispersion dispersion, const double* weights,
+                        const double* fresh, const double* copied, Triple<double> out) const;
+  /// The same for the sums of v^2, v (1 - v) and (1 - v)^2.
+  void second_order_sums(const double* probs, Dispersion dispersion, const double* weights,
+                         Triple<double> out) const;
 
  private:
-  template <class Terms>
-  void accumulate(const double* probs, Dispersion dispersion, Triple<double> out) const;
+  /// A vector of groups side by side. Its features are a vector for each small count from 1 up, and
+  /// then vectors of larger counts. A group with many of those takes several lanes. Spare places
+  /// are features that no row has.
+  struct Tile {
+    std::array<Index, kMaxLanes> groups;
+    Index first_feature;
+    Index depth;
+  };
 
-  /// Counts up to this are summed term by term, and the rest of a larger one by a series.
-  static constexpr Index kLevels = 10;
+  template <class Visitor>
+  void visit_tile(const Tile& tile, const double* probs, Dispersion dispersion,
+                  Visitor& visitor) const;
+  template <bool Whole>
+  void fill_first_order(const double* probs, Dispersion dispersion, Triple<double> out) const;
+  template <class Sums>
+  void sum_by_group(const double* probs, Dispersion dispersion, const Sums& empty,
+                    Triple<double> out) const;
 
   Index categories_;
-  /// The groups that occur, from the highest count down, so that those with a count of at least x
-  /// come first, and level x is a run of features that extends the start of level x - 1.
-  std::vector<Index> ranked_;
-  std::array<Index, kLevels + 1> level_starts_{};
-  /// For each of the first groups, a run of features for its larger counts. All runs are padded to
-  /// whole vectors with features that no row has.
-  std::vector<Index> run_starts_;
-  /// For each feature in those runs, its count less `kLevels`.
+  std::vector<Tile> tiles_;
+  /// For each feature of a large count, by how much that is above the small ones.
   std::vector<double> excess_;
-  std::vector<double> ones_;
   SparseRows rows_;
 };
 
