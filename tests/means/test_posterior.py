@@ -66,9 +66,10 @@ def test_uniform_matches_a_grid_over_the_hull():
     assert_same_distribution(posterior, *spread_over_cells(means, masses))
 
 
-def test_local_matches_a_grid_inside_both_boundaries():
+@pytest.mark.parametrize("repeats", [1, 8])
+def test_local_matches_a_grid_inside_both_boundaries(repeats):
     family, reach = mi.Poisson(), 2.5
-    x = np.array([2, 3, 4, 5, 5, 6, 7, 8, 9, 11, 12, 14])
+    x = np.array([2, 3, 4, 5, 5, 6, 7, 8, 9, 11, 12, 14]).repeat(repeats)
     m2, m3 = np.reshape(
         np.meshgrid(np.linspace(0, reach**2, 100), np.linspace(-4, 4, 100)), (2, -1)
     )

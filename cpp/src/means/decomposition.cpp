@@ -117,14 +117,16 @@ Matrix scaled_differences(const Expansion& expansion, const VectorView& x, doubl
       MIXINFER_SIMD
       for (Index i = 0; i < size; ++i) {
         const double log_ratio = out[i] - central[i];
-        const double log_scale = (1 - power) * log_density[i];
+        // The scale can underflow where the ratio overflows, so a rise is taken from its top.
+        const double top = simd::exp((1 - power) * log_density[i] + log_ratio);
+        const double fall = simd::expm1(-std::abs(log_ratio));
         const double scale = scales[i];
-        // The scale can underflow where the ratio overflows.
-        const double change = log_ratio < 1 ? scale * simd::expm1(log_ratio)
-                                            : simd::exp(log_ratio + log_scale) - scale;
-        out[i] = log_density[i] == -kInfinity ? 0 : change - scale * tilt * (x[i] - mean);
+        out[i] = (log_ratio > 0 ? -top : scale) * fall - scale * tilt * (x[i] - mean);
       }
     });
+  }
+  for (Index i = 0; i < size; ++i) {
+    if (log_density[i] == -kInfinity) columns.col(i).setZero();
   }
   return columns;
 }

@@ -102,13 +102,15 @@ class Chain {
     const double* counts = likelihood_.rows().counts().data();
     const double gain = vectorized([=, change = change_.data(), density = density_.data()] {
       double sum = 0;
-      MIXINFER_SIMD_SUM(sum)
+      double starved = 0;
+      MIXINFER_SIMD_SUM(sum, starved)
       for (Index i = band.first; i < band.last; ++i) {
         const double ratio = change[i] / density[i];
+        sum += counts[i] * simd::log1p(ratio);
         // What is left of a density after so great a fall is only rounding.
-        sum += ratio > -1 + 1e-12 ? counts[i] * simd::log1p(ratio) : -kInfinity;
+        starved += ratio > -1 + 1e-12 ? 0.0 : 1.0;
       }
-      return sum;
+      return starved > 0 ? -kInfinity : sum;
     });
     const double prior = -growth - (observations_ - kTotalPower) * std::log1p(growth / total_);
     if (!(gain + prior + log_odds > -rng_.exponential())) return false;

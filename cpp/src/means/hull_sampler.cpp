@@ -3,11 +3,11 @@
 #include <cmath>
 
 #include "means/decomposition.hpp"
+#include "means/hull_likelihood.hpp"
 #include "means/polynomials.hpp"
 #include "means/samplers.hpp"
 #include "means/soft_boundary.hpp"
 #include "means/triangulation.hpp"
-#include "numeric/elementary.hpp"
 #include "numeric/product.hpp"
 #include "numeric/require.hpp"
 
@@ -20,6 +20,8 @@ constexpr Index kMostRows = 2000;
 /// The share of the hull that the likelihood fills falls as a power of their number.
 constexpr Index kMostRejectedObservations = 10'000;
 constexpr Index kGrid = 50;
+/// For one slice.
+constexpr double kLeastProposals = 2000;
 constexpr double kMostProposals = 3e7;
 constexpr const char* kRemedy = "; the Dirichlet prior has no such limit";
 
@@ -76,31 +78,42 @@ struct Slice {
   double log_bound() const { return largest - std::log(proposals); }
 };
 
+// A proposal whose bound already refuses it needs no likelihood. Those that are left stand for the
+// others in the total, by the inverse of their chance to be left.
 void propose(Slice& slice, const Fibre& fibre, const Triangulation& triangulation,
-             const Vector& counts, double log_base, Rng& rng) {
-  constexpr Index kBatch = 512;
+             HullLikelihood& likelihood, Rng& rng) {
+  constexpr Index kBatch = 256;
+  // It keeps the total's own noise small.
+  constexpr double kMargin = 2;
   Matrix alphas(fibre.ratios.cols(), kBatch);
   triangulation.draw(rng, alphas);
-  const Matrix excess = product(fibre.ratios, alphas);
-  Vector logliks = Vector::Constant(kBatch, log_base);
-  vectorized([&, out = logliks.data()] {
-    for (Index i = 0; i < excess.rows(); ++i) {
-      const double* row = &excess(i, 0);
-      const double count = counts[i];
-      MIXINFER_SIMD
-      for (Index k = 0; k < kBatch; ++k) out[k] += count * simd::log(row[k] > -1 ? 1 + row[k] : 0);
-    }
-  });
   slice.proposals += kBatch;
+  const double floor = slice.largest - kMargin;
+  Vector bounds = likelihood.bounds(alphas);
+  Vector luck(kBatch);
+  Index left = 0;
   for (Index k = 0; k < kBatch; ++k) {
-    if (!(logliks[k] > slice.largest - 30)) continue;
+    luck[left] = rng.exponential();
+    if (bounds[k] + luck[left] < floor) continue;
+    bounds[left] = bounds[k];
+    alphas.col(left++) = alphas.col(k);
+  }
+  const Vector logliks = likelihood.logliks(alphas.leftCols(left));
+  bool tightened = false;
+  for (Index k = 0; k < left; ++k) {
+    if (!tightened && logliks[k] > -kInfinity && bounds[k] - logliks[k] > 1) {
+      likelihood.add_tangent(alphas.col(k), logliks[k]);
+      tightened = true;
+    }
+    const double weighted = logliks[k] + std::max(0.0, floor - bounds[k]);
+    const double key = logliks[k] + luck[k];
+    if (!(std::max(weighted, key) > slice.largest - 30)) continue;
     if (fibre.polynomials && fibre.polynomials->lowest_ratio(alphas.col(k)).value < 0) continue;
     if (logliks[k] > slice.largest) {
       slice.total *= std::exp(slice.largest - logliks[k]);
       slice.largest = logliks[k];
     }
-    slice.total += std::exp(logliks[k] - slice.largest);
-    const double key = logliks[k] + rng.exponential();
+    slice.total += std::exp(weighted - slice.largest);
     if (key > slice.largest) slice.keys.push_back(key);
   }
 }
@@ -130,7 +143,7 @@ class HullSampler {
     for (; std::ssize(draws) < options_.effective_size; draws = accepted()) {
       const double growth = 1.1 * options_.effective_size / (std::ssize(draws) + 1.0);
       const double bound = log_bound() - std::log(growth);
-      for (Slice& slice : slices_) fill(slice, [&] { return slice.log_bound() <= bound; });
+      for (Slice& slice : slices_) fill(slice, [&] { return std::exp(slice.largest - bound); });
     }
     const Index size = std::ssize(slices_);
     MeanPosterior result{.half_width = half_width_, .curve = {Vector(size), Vector(size)}};
@@ -196,16 +209,18 @@ class HullSampler {
     const double wanted = options_.effective_size / 6;
     Slice slice{cell};
     fill(slice, [&] {
-      return slice.proposals >= 2000 &&
-             slice.total >= wanted * std::min(1.0, std::exp(slice.log_mass() - peak_));
+      if (slice.total == 0) return std::max(kLeastProposals, 2 * slice.proposals);
+      const double share = std::min(1.0, std::exp(slice.log_mass() - peak_));
+      return std::max(kLeastProposals, slice.proposals * wanted * share / slice.total);
     });
     peak_ = std::max(peak_, slice.log_mass());
     return slice;
   }
 
-  /// Triangulations are large, so each is made afresh and not kept.
-  void fill(Slice& slice, const std::function<bool()>& enough) {
-    if (enough()) return;
+  /// Until the slice has the proposals that it then seems to need. Triangulations are large, so
+  /// each is made afresh and not kept.
+  void fill(Slice& slice, const std::function<double()>& needed) {
+    if (slice.proposals >= needed()) return;
     const Interval cell = slice.cell;
     const double mean = (cell.low + cell.high) / 2;
     const Interval support = moving_support(family_, mean, half_width_);
@@ -218,12 +233,13 @@ class HullSampler {
     if (fibre.polynomials) {
       log_base += triangulation.log_volume() + fibre.polynomials->units().array().log().sum();
     }
+    HullLikelihood likelihood(fibre.ratios, table_.frequencies, log_base);
     do {
       execution_.checkpoint({"sampling the posterior", 1.0 * slices_.size()});
-      require<LimitExceeded>(slice.proposals < kMostProposals, "rejection accepts too few draws, ",
+      require<LimitExceeded>(needed() < kMostProposals, "rejection accepts too few draws, ",
                              "because the likelihood fills too little of the hull", kRemedy);
-      propose(slice, fibre, triangulation, table_.frequencies, log_base, rng_);
-    } while (!enough());
+      propose(slice, fibre, triangulation, likelihood, rng_);
+    } while (slice.proposals < needed());
   }
 
   const Family& family_;

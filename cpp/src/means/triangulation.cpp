@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "numeric/elementary.hpp"
 #include "numeric/require.hpp"
 
 namespace mixinfer {
@@ -52,12 +53,18 @@ Triangulation::Triangulation(const Hull& hull, const Triangulator& triangulate)
 
 void Triangulation::draw(Rng& rng, Matrix& out) const {
   out.setZero();
+  Vector logs = Vector::NullaryExpr(out.cols() * simplices_.cols(), [&] { return rng.uniform(); });
+  vectorized([values = logs.data(), size = logs.size()] {
+    MIXINFER_SIMD
+    for (Index i = 0; i < size; ++i) values[i] = simd::log(values[i]);
+  });
+  const double* next = logs.data();
   for (Index draw = 0; draw < out.cols(); ++draw) {
     const double volume = rng.uniform() * cumulative_.back();
     const auto found = std::lower_bound(cumulative_.begin(), cumulative_.end(), volume);
     double total = 0;
     for (const auto vertex : simplices_.row(found - cumulative_.begin())) {
-      const double weight = rng.exponential();
+      const double weight = -*next++;
       for (Index j = 0; j < out.rows(); ++j) out(j, draw) += weight * points_(vertex, j);
       total += weight;
     }
