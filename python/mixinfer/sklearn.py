@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,6 +13,7 @@ from mixinfer._extras import require_extra
 from mixinfer._values import Floats
 from mixinfer.counts import Counts, Fit, classify, select
 from mixinfer.counts.selection import ModelChoice, model_classes
+from mixinfer.counts.table import unmerged
 
 if not TYPE_CHECKING:
     require_extra("sklearn")
@@ -42,15 +45,24 @@ class _CountEstimator(BaseEstimator):  # type: ignore[misc]
         tags.input_tags.categorical = True
         return tags
 
-    def _counts(self, X: Any, weights: Floats) -> Counts:
-        check_non_negative(X, type(self).__name__)
-        return Counts(X, weights, categories=getattr(self, "feature_names_in_", None))
+    @contextmanager
+    def _wording_negatives(self, X: Any) -> Iterator[None]:
+        """scikit-learn expects its own message for them. The core checks every cell anyway."""
+        try:
+            yield
+        except InvalidInput:
+            check_non_negative(X, type(self).__name__)
+            raise
 
-    def _new_counts(self, X: Any) -> Any:
+    def _counts(self, X: Any, sample_weight: Any) -> Counts:
+        names = getattr(self, "feature_names_in_", None)
+        return Counts(X, _weights(sample_weight, X.shape[0]), categories=names)
+
+    def _for_rows(self, compute: Callable[[Any], Any], X: Any) -> Any:
         check_is_fitted(self)
         X = validate_data(self, X, reset=False, accept_sparse="csr")
-        check_non_negative(X, type(self).__name__)
-        return X
+        with self._wording_negatives(X):
+            return compute(X)
 
     def _running(self) -> dict[str, Any]:
         seed = self.random_state
@@ -110,7 +122,8 @@ class CountMixture(DensityMixin, _CountEstimator):  # type: ignore[misc]
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> CountMixture:
         X = validate_data(self, X, **_CHECKS)
-        self.fit_ = self._fitted(self._counts(X, _weights(sample_weight, X.shape[0])))
+        with self._wording_negatives(X):
+            self.fit_ = self._fitted(self._counts(X, sample_weight))
         model = self.fit_.model
         self._smoothed = self.fit_.smoothed(self.pseudo_count)
         self.n_components_ = model.n_components
@@ -127,13 +140,11 @@ class CountMixture(DensityMixin, _CountEstimator):  # type: ignore[misc]
         return self.predict_proba(X).argmax(axis=1)
 
     def predict_proba(self, X: Any) -> Any:
-        counts = self._new_counts(X)
-        return self.fit_.model.memberships(counts)
+        return self._for_rows(lambda rows: self.fit_.model.memberships(rows), X)
 
     def score_samples(self, X: Any) -> Any:
         """The log-probability of each row, given its total."""
-        counts = self._new_counts(X)
-        return self._smoothed.logpmf(counts)
+        return self._for_rows(lambda rows: self._smoothed.logpmf(rows), X)
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """The mean of `score_samples`."""
@@ -175,17 +186,20 @@ class CountClassifier(ClassifierMixin, _CountEstimator):  # type: ignore[misc]
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> CountClassifier:
         X, y = validate_data(self, X, y, **_CHECKS)
-        check_classification_targets(y)
-        self.classifier_ = classify(
-            self._counts(X, _weights(sample_weight, len(y))),
-            y,
-            model=self.model,
-            components=self.n_components,
-            criterion=self.criterion,
-            priors=self.priors,
-            pseudo_count=self.pseudo_count,
-            **self._running(),
-        )
+        if y.dtype.kind not in "biuU":
+            check_classification_targets(y)
+        with self._wording_negatives(X):
+            names = getattr(self, "feature_names_in_", None)
+            self.classifier_ = classify(
+                unmerged(X, names) if sample_weight is None else self._counts(X, sample_weight),
+                y,
+                model=self.model,
+                components=self.n_components,
+                criterion=self.criterion,
+                priors=self.priors,
+                pseudo_count=self.pseudo_count,
+                **self._running(),
+            )
         self.classes_ = np.array(self.classifier_.classes, dtype=y.dtype)
         self.class_prior_ = self.classifier_.priors
         return self
@@ -195,10 +209,8 @@ class CountClassifier(ClassifierMixin, _CountEstimator):  # type: ignore[misc]
         return self.classes_[places]
 
     def predict_proba(self, X: Any) -> Any:
-        counts = self._new_counts(X)
-        return self.classifier_.predict_proba(counts)
+        return self._for_rows(lambda rows: self.classifier_.predict_proba(rows), X)
 
     def predict_joint_log_proba(self, X: Any) -> Any:
         """The discriminants: log(prior × probability) of each row under each class."""
-        counts = self._new_counts(X)
-        return self.classifier_.discriminants(counts)
+        return self._for_rows(lambda rows: self.classifier_.discriminants(rows), X)

@@ -12,10 +12,7 @@ constexpr double kMaxDenseCells = 2e9;
 
 Vector checked_frequencies(const RowReader& reader, const VectorView& frequencies) {
   const Index rows = reader.rows;
-  const Index columns = reader.columns;
-  require(columns >= 2, "counts need a column for each of at least 2 categories; got ", columns);
-  require<LimitExceeded>(columns <= kMaxCategories, "counts may have at most ", kMaxCategories,
-                         " categories; got ", columns);
+  require_table_width(reader.columns);
   require(frequencies.size() == 0 || frequencies.size() == rows, "frequencies has ",
           frequencies.size(), " entries for ", rows, " rows");
   for (Index i = 0; i < frequencies.size(); ++i) {

@@ -123,15 +123,17 @@ CountsView::CountsView(const Counts& counts) {
     constexpr Index kAhead = 8;
     if (i + 2 * kAhead < places.size()) {
       prefetch(&table.starts[places[i + 2 * kAhead]]);
-      const std::span<const Cell> soon = table.row(places[i + kAhead]);
-      for (std::size_t at = 0; at < std::min<std::size_t>(soon.size(), 64); at += 8) {
-        prefetch(&soon[at]);
-      }
+      prefetch_start_of(table.row(places[i + kAhead]));
     }
     return table.row(places[i]);
   };
   const Index cells = places.size() * (std::ssize(table.cells) / std::max<Index>(1, table.rows()));
-  reader_ = std::make_shared<const RowReader>(RowReader{places.size(), table.columns, cells, read});
+  reader_ =
+      std::make_shared<const RowReader>(RowReader{.rows = places.size(),
+                                                  .columns = table.columns,
+                                                  .cells = cells,
+                                                  .read = read,
+                                                  .frequencies = span_of(counts.frequencies())});
 }
 
 CountsView::CountsView(const SparseCounts& values)

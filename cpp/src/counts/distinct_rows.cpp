@@ -13,6 +13,7 @@ namespace mixinfer {
 namespace {
 
 constexpr Index kRowsPerCheckpoint = 1 << 16;
+constexpr Index kLookAhead = 16;
 
 MIXINFER_INLINE std::uint64_t sum_of_hashes(std::span<const Cell> row, std::uint64_t salt) {
   std::uint64_t hash = 0;
@@ -122,6 +123,9 @@ class Merger {
                       .frequency = large_vector(count, 0.0)};
     std::vector<Index> place_of = large_vector<Index>(count, 0);
     for (Index place = 0; place < count; ++place) {
+      const Index soon = groups[std::min(place + kLookAhead, count - 1)].first_row;
+      prefetch(&places[soon]);
+      prefetch(&widths_[soon]);
       const Index row = groups[place].first_row;
       place_of[places[row]] = place;
       merged.starts[place + 1] = merged.starts[place] + widths_[row];
@@ -139,6 +143,10 @@ class Merger {
     merged.cells.resize(merged.starts.back());
     // In the reader's order, since scattered writes overlap each other where scattered reads wait.
     for_each_row(is_first, true, [&](Index i, std::span<const Cell> cells) {
+      prefetch(&merged.starts[places[std::min(i + kLookAhead, rows_.rows - 1)]]);
+      const Index soon = merged.starts[places[std::min(i + kLookAhead / 2, rows_.rows - 1)]];
+      prefetch_start_of(std::span(merged.cells.data() + soon,
+                                  std::min<Index>(std::ssize(cells), merged.starts.back() - soon)));
       std::ranges::copy(cells, merged.cells.begin() + merged.starts[places[i]]);
     });
     if (count == rows_.rows) return merged;
@@ -153,7 +161,6 @@ class Merger {
  private:
   /// In the order in which they first come. `group_of` receives each row's.
   std::vector<Group> find_groups(IntVector& group_of) const {
-    constexpr Index kLookAhead = 16;
     GroupSet set;
     for (Index i = 0; i < rows_.rows; ++i) {
       if (i % kRowsPerCheckpoint == kRowsPerCheckpoint - 1) execution_.checkpoint();

@@ -1,12 +1,19 @@
 #include "counts/row_reader.hpp"
 
 #include "numeric/parallel.hpp"
+#include "numeric/require.hpp"
 
 namespace mixinfer {
 
 RowReader RowReader::of(const SparseRows& rows) {
   return {rows.rows(), rows.columns, std::ssize(rows.cells),
           [&rows](Index i, std::vector<Cell>& /*space*/) { return rows.row(i); }};
+}
+
+void require_table_width(Index columns) {
+  require(columns >= 2, "counts need a column for each of at least 2 categories; got ", columns);
+  require<LimitExceeded>(columns <= kMaxCategories, "counts may have at most ", kMaxCategories,
+                         " categories; got ", columns);
 }
 
 void for_each_block(const RowReader& reader, const Blocks& blocks, const Execution& execution,

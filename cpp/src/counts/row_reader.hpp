@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <string_view>
 
@@ -21,7 +22,18 @@ struct RowReader {
   std::function<std::span<const Cell>(Index row, std::vector<Cell>& space)> read = {};
   /// Throws unless the rows from `first` to before `last` hold counts.
   std::function<void(Index first, Index last)> check = [](Index /*first*/, Index /*last*/) {};
+  /// How often each row occurred; empty for once.
+  std::span<const double> frequencies = {};
 };
+
+/// For a row that lies far from the last, and will be needed soon.
+inline void prefetch_start_of(std::span<const Cell> row) {
+  constexpr std::size_t kCellsInLine = 8;
+  for (std::size_t at = 0; at < std::min(row.size(), 8 * kCellsInLine); at += kCellsInLine) {
+    prefetch(&row[at]);
+  }
+  if (!row.empty()) prefetch(&row.back());
+}
 
 /// How `for_each_block` cuts its work.
 struct Blocks {
@@ -39,5 +51,6 @@ void for_each_block(const RowReader& reader, const Blocks& blocks, const Executi
                     const std::function<void(Index, Index, const Execution&)>& body);
 
 bool is_count(double value);
+void require_table_width(Index columns);
 
 }  // namespace mixinfer

@@ -23,7 +23,7 @@ from mixinfer.counts.selection import (
     describe,
     model_classes,
 )
-from mixinfer.counts.table import Counts, as_counts
+from mixinfer.counts.table import Counts, naming_cells, unmerged
 from mixinfer.report import Summary, Table
 
 _ERROR_METHODS = ("cross-validation", "apparent", "model")
@@ -263,12 +263,9 @@ def classify(
     "equal"; by default it is their shares of the clusters. `pseudo_count` is added to each category
     that occurs in any class, so that none rules a class out.
     """
-    table = as_counts(counts)
+    table = counts if isinstance(counts, Counts) else unmerged(counts)
     classes, places = _encode(labels, len(table))
     given = _given_priors(priors, classes)
-    for c in np.flatnonzero(_clusters_by_class(table, places) == 0):
-        if given is not None and given[c] > 0:
-            raise InvalidInput(f"the class {classes[c]!r} has a prior but no counts to learn from")
     wanted = [model_classes(choice, table) for choice in _for_each(model, classes, "model")]
     if not isinstance(components, Mapping):
         # With a model for each class, one list of sizes is meant for the mixtures among them.
@@ -286,8 +283,11 @@ def classify(
         priors=given,
         pseudo_count=real(pseudo_count, "pseudo_count"),
     )
-    with Running(threads) as execution:
-        rule = _core.train_classifier(table._handle, places, recipe._options(), execution)
+    with Running(threads) as execution, naming_cells(table.categories, table._labels):
+        rule = _core.train_classifier(table._view(), places, recipe._options(), execution)
+    if given is not None:
+        for c in np.flatnonzero((_clusters_by_class(table, places) == 0) & (given > 0)):
+            raise InvalidInput(f"the class {classes[c]!r} has a prior but no counts to learn from")
     models = tuple(
         class_of(handle, own)._wrap(handle, table.categories)
         for handle, own in zip(rule.models(), wanted, strict=True)

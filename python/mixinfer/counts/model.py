@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,7 +15,7 @@ from mixinfer._execution import Running
 from mixinfer._values import Floats, Integers, Value, floats, seed_of, whole_number
 from mixinfer.counts.cells import is_matrix, view_of
 from mixinfer.counts.information import Information
-from mixinfer.counts.table import Counts, Names, as_counts, as_names, check_categories
+from mixinfer.counts.table import Counts, Names, as_counts, as_names, check_categories, naming_cells
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -161,12 +160,9 @@ class Model(Value):
         return as_counts(x, self.categories).matched_to(self.categories)
 
     def _for_rows(self, compute: Any, x: Any) -> Any:
-        with Running() as execution:
-            if is_matrix(x):
-                # Read in place. `Counts` words the complaint about a bad cell.
-                with contextlib.suppress(_core.InvalidCell):
-                    return compute(view_of(x), execution)
-            rows = compute(self.counts_of(x)._view(), execution)
+        table = None if is_matrix(x) else self.counts_of(x)
+        with Running() as execution, naming_cells(None, None):
+            rows = compute(view_of(x) if table is None else table._view(), execution)
         return rows[0] if _is_one_row(x) else rows
 
     def logpmf(self, x: Any) -> Any:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -15,7 +16,7 @@ from mixinfer._arrow import Texts, narrowed
 from mixinfer._core import InvalidInput
 from mixinfer._execution import Running
 from mixinfer._values import Floats, Integers, Value, floats
-from mixinfer.counts.cells import sparse_view, view_of
+from mixinfer.counts.cells import is_matrix, sparse_view, view_of
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -58,12 +59,8 @@ class Counts(Value):
             categories = own.categories if categories is None else categories
             labels = own.labels if labels is None else labels
         columns, rows = as_names(categories), as_labels(labels)
-        try:
+        with naming_cells(columns, rows):
             handle = _merged(view_of(values), frequencies)
-        except _core.InvalidCell as error:
-            row, column, problem = error.args
-            place = f"row {_place(row, rows)}, column {_place(column, columns)}"
-            raise InvalidInput(f"{place}: {problem}") from None
         self._adopt(handle, columns, rows, source)
 
     @classmethod
@@ -95,17 +92,17 @@ class Counts(Value):
         return counts
 
     @classmethod
-    def _of_checked(
-        cls, cells: Integers, categories: Names | None, labels: Labels | None, source: str
+    def _taking_over(
+        cls, cells: Any, categories: Names | None, labels: Labels | None, source: str | None
     ) -> Counts:
-        """Takes over a reader's array. Merging its equal rows waits until something needs that."""
+        """Keeps a dense or sparse array. Its equal rows are merged when something needs that."""
         counts = cls.__new__(cls)
         counts.__dict__["_cells"] = cells
         counts._name(categories, labels, source)
         return counts
 
     @cached_property
-    def _cells(self) -> Integers | None:
+    def _cells(self) -> Any:
         return None
 
     @cached_property
@@ -244,6 +241,13 @@ def as_counts(values: Any, known: Names | None = None) -> Counts:
     return values if isinstance(values, Counts) else Counts(values)
 
 
+def unmerged(values: Any, categories: Iterable[object] | None = None) -> Counts:
+    """As `Counts`, for work that reads each row once. That work must check the cells."""
+    if not is_matrix(values) or values.dtype.kind not in "biuf":
+        return Counts(values, categories=categories)
+    return Counts._taking_over(values.copy(), as_names(categories), None, None)
+
+
 def is_frame(values: object) -> bool:
     classes = (cls for cls in type(values).__mro__ if cls.__name__ == "DataFrame")
     return any(cls.__module__.partition(".")[0] in ("pandas", "polars") for cls in classes)
@@ -277,6 +281,17 @@ def check_categories(categories: Names | None, columns: int) -> None:
 def _listed(names: list[str]) -> str:
     more = f" (and {len(names) - 5} more)" if len(names) > 5 else ""
     return ", ".join(map(repr, names[:5])) + more
+
+
+@contextmanager
+def naming_cells(columns: Names | None, rows: Labels | None) -> Iterator[None]:
+    """Words the core's complaint about a cell."""
+    try:
+        yield
+    except _core.InvalidCell as error:
+        row, column, problem = error.args
+        place = f"row {_place(row, rows)}, column {_place(column, columns)}"
+        raise InvalidInput(f"{place}: {problem}") from None
 
 
 def _place(index: int, names: Labels | None) -> str:

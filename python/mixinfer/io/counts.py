@@ -40,7 +40,7 @@ class Reading:
         is_plain = isinstance(self.values, np.ndarray) and self.frequencies is None
         if is_plain and self.is_checked and self.values.shape[1] >= 2:
             names = as_names(self.categories), as_labels(self.labels)
-            return Counts._of_checked(self.values, *names, self.source)
+            return Counts._taking_over(self.values, *names, self.source)
         return Counts(
             self.values,
             frequencies=self.frequencies,

@@ -58,7 +58,7 @@ struct ClassifierOptions {
 
 /// `labels` holds the class of each row, counted from 0. A class with no counts gets equal
 /// probabilities and, by default, a prior of 0.
-Classifier train_classifier(const Counts& counts, const IntVectorView& labels,
+Classifier train_classifier(const CountsView& counts, const IntVectorView& labels,
                             const ClassifierOptions& options = {}, const Execution& execution = {});
 
 /// How often a rule errs, with each class weighted by its prior.

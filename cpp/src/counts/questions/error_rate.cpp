@@ -23,6 +23,17 @@ Vector tally(const Classifier& rule, const Counts& counts, const Execution& exec
   return tallies;
 }
 
+std::vector<Counts> merged_classes(const Counts& counts, const IntVectorView& labels, Index classes,
+                                   const Execution& execution) {
+  const CountsView view(counts);
+  const std::vector<ClassRows> split = split_by_class(view, labels, classes, execution);
+  std::vector<Counts> merged(split.size(), counts);
+  const Loop loop{std::ssize(split), {}, 5e-9 * static_cast<double>(view.reader().cells)};
+  parallel_for(loop, execution,
+               [&](Index c, const Execution& inner) { merged[c] = split[c].merged(inner); });
+  return merged;
+}
+
 /// Classes that were not tried are left out.
 ErrorRate rate_of(Matrix confusion, const Vector& priors) {
   const Vector tried = confusion.rowwise().sum();
@@ -72,7 +83,7 @@ Interval ErrorRate::interval(double level) const {
 
 ErrorRate error_rate(const Classifier& rule, const Counts& counts, const IntVectorView& labels,
                      const Execution& execution) {
-  const std::vector<Counts> classes = split_by_class(counts, labels, rule.classes(), execution);
+  const std::vector<Counts> classes = merged_classes(counts, labels, rule.classes(), execution);
   Matrix confusion(rule.classes(), rule.classes());
   for (Index c = 0; c < rule.classes(); ++c) confusion.row(c) = tally(rule, classes[c], execution);
   return rate_of(std::move(confusion), rule.priors());
@@ -82,7 +93,7 @@ ErrorRate cross_validated_error(const Counts& counts, const IntVectorView& label
                                 const ClassifierOptions& options, const CrossValidation& plan,
                                 const Execution& execution) {
   require_folds(plan.folds);
-  const std::vector<Counts> classes = split_by_class(counts, labels, 0, execution);
+  const std::vector<Counts> classes = merged_classes(counts, labels, 0, execution);
   const Index count = std::ssize(classes);
   require(options.priors.size() == 0 || options.priors.size() == count, "priors has ",
           options.priors.size(), " entries for ", count, " classes");
@@ -100,9 +111,12 @@ ErrorRate cross_validated_error(const Counts& counts, const IntVectorView& label
   }
   std::vector<Matrix> parts(folds, Matrix(count, count));
   parallel_for({folds, "cross-validation"}, execution, [&](Index fold, const Execution& inner) {
-    std::vector<Counts> training;
-    training.reserve(count);
-    for (const Folds& deal : deals) training.emplace_back(deal.training(fold), inner);
+    std::vector<SparseRows> kept(count);
+    std::vector<ClassRows> training(count);
+    for (Index c = 0; c < count; ++c) {
+      kept[c] = deals[c].training(fold);
+      training[c] = {RowReader::of(kept[c]), Vector::Map(kept[c].frequency.data(), kept[c].rows())};
+    }
     const Classifier rule = train_on(training, options, inner);
     for (Index c = 0; c < count; ++c) {
       parts[fold].row(c) = tally(rule, Counts(deals[c].held_out(fold), inner), inner);

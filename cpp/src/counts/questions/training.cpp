@@ -1,6 +1,6 @@
 #include "counts/questions/training.hpp"
 
-#include <numeric>
+#include <algorithm>
 
 #include "counts/model_kind.hpp"
 #include "counts/questions/criteria.hpp"
@@ -10,13 +10,37 @@
 namespace mixinfer {
 namespace {
 
+/// What a multinomial needs to know of each class.
+struct ClassTotals {
+  ClassTotals(const std::vector<ClassRows>& classes, const Execution& execution)
+      : counts(Matrix::Zero(std::ssize(classes), classes.front().reader.columns)),
+        clusters(Vector::Zero(counts.rows())) {
+    for (const ClassRows& rows : classes) cells += static_cast<double>(rows.reader.cells);
+    parallel_for({counts.rows(), {}, 1e-9 * cells}, execution,
+                 [&](Index c, const Execution& inner) {
+                   std::vector<Cell> space;
+                   double* totals = &counts(c, 0);
+                   double used = 0;
+                   for (Index i = 0; i < classes[c].reader.rows; ++i) {
+                     if (i % 1024 == 1023) inner.checkpoint();
+                     const double frequency = classes[c].frequencies[i];
+                     const std::span<const Cell> row = classes[c].reader.read(i, space);
+                     for (const Cell cell : row) totals[cell.column] += frequency * cell.count;
+                     used += row.empty() ? 0 : frequency;
+                   }
+                   clusters[c] = used;
+                 });
+  }
+
+  Matrix counts;
+  Vector clusters;
+  double cells = 0;
+};
+
 /// The categories that occur in any class. Only these get pseudo-counts.
 class SeenCategories {
  public:
-  explicit SeenCategories(const std::vector<Counts>& classes)
-      : places_(classes.front().categories()) {
-    Vector totals = Vector::Zero(classes.front().categories());
-    for (const Counts& counts : classes) totals += counts.column_totals();
+  explicit SeenCategories(const Vector& totals) : places_(totals.size()) {
     for (Index j = 0; j < totals.size(); ++j) {
       places_[j] = static_cast<std::uint32_t>(seen_.size());
       if (totals[j] > 0) seen_.push_back(j);
@@ -24,12 +48,15 @@ class SeenCategories {
     require(!seen_.empty(), "there is nothing to learn from: no row holds a count above 0");
   }
 
-  Counts narrow(const Counts& counts, const Execution& execution) const {
-    if (seen_.size() == places_.size()) return counts;
-    SparseRows rows = counts.table();  // NOLINT(*-slicing): its sums follow the old columns
-    rows.columns = std::ssize(seen_);
-    for (Cell& cell : rows.cells) cell.column = places_[cell.column];
-    return Counts(std::move(rows), execution);
+  Counts narrow(const ClassRows& rows, const Execution& execution) const {
+    if (seen_.size() == places_.size()) return rows.merged(execution);
+    SparseRows kept{.columns = std::ssize(seen_)};
+    std::vector<Cell> space;
+    for (Index i = 0; i < rows.reader.rows; ++i) {
+      kept.add_row(rows.reader.read(i, space), rows.frequencies[i]);
+    }
+    for (Cell& cell : kept.cells) cell.column = places_[cell.column];
+    return Counts(std::move(kept), execution);
   }
 
   Model widen(const Model& model) const {
@@ -43,9 +70,9 @@ class SeenCategories {
   }
 
   /// The smoothed fit of one multinomial, which needs no search.
-  Model multinomial(const Counts& counts, double pseudo_count) const {
-    std::array probs{Matrix(Matrix::Zero(1, counts.categories()))};
-    for (const Index j : seen_) probs[0](0, j) = counts.column_totals()[j] + pseudo_count;
+  Model multinomial(const VectorView& totals, double pseudo_count) const {
+    std::array probs{Matrix(Matrix::Zero(1, totals.size()))};
+    for (const Index j : seen_) probs[0](0, j) = totals[j] + pseudo_count;
     probs[0] /= probs[0].sum();
     return model_from_fields(model_kind("multinomial-mixture"), probs, Vector::Ones(1));
   }
@@ -54,16 +81,6 @@ class SeenCategories {
   std::vector<Index> seen_;
   std::vector<std::uint32_t> places_;
 };
-
-/// The given rows, by their places in the table.
-std::vector<Index> rows_by_place(const Counts& counts) {
-  std::vector<Index> next(counts.table().rows());
-  for (const Index place : counts.table_rows()) ++next[place];
-  std::exclusive_scan(next.begin(), next.end(), next.begin(), Index{0});
-  std::vector<Index> rows(counts.rows());
-  for (Index i = 0; i < counts.rows(); ++i) rows[next[counts.table_rows()[i]]++] = i;
-  return rows;
-}
 
 bool asks_for_one_multinomial(const SelectOptions& choice) {
   return choice.kinds == std::vector{&model_kind("multinomial-mixture")} &&
@@ -84,41 +101,39 @@ Fit fit_class(const Counts& counts, const SelectOptions& choice, const Execution
 
 }  // namespace
 
-std::vector<Counts> split_by_class(const Counts& counts, const IntVectorView& labels, Index classes,
-                                   const Execution& execution) {
-  require(labels.size() == counts.rows(), "labels has ", labels.size(), " entries for ",
-          counts.rows(), " rows");
-  const Index bound = classes > 0 ? classes : counts.rows();
+std::vector<ClassRows> split_by_class(const CountsView& counts, const IntVectorView& labels,
+                                      Index classes, const Execution& execution) {
+  const RowReader& all = counts.reader();
+  require_table_width(all.columns);
+  require(labels.size() == all.rows, "labels has ", labels.size(), " entries for ", all.rows,
+          " rows");
+  const Index bound = classes > 0 ? classes : all.rows;
   for (Index i = 0; i < labels.size(); ++i) {
     require(labels[i] >= 0 && labels[i] < bound, "labels[", i, "] must lie between 0 and ",
             bound - 1, "; got ", labels[i]);
     classes = std::max<Index>(classes, labels[i] + 1);
   }
   require(classes >= 2, "labels must hold at least 2 classes; got ", classes, " class");
-  const Table& table = counts.table();
-  // Each row's place in the table, with its frequency. In the table's order they need no sorting.
-  std::vector<std::vector<std::pair<Index, double>>> members(classes);
-  for (const Index i : rows_by_place(counts)) {
-    const Index place = counts.table_rows()[i];
-    auto& own = members[labels[i]];
-    if (counts.frequencies()[i] == 0) continue;
-    if (own.empty() || own.back().first != place) own.emplace_back(place, 0);
-    own.back().second += counts.frequencies()[i];
+  for_each_block(all, {.cells = 1 << 18}, execution, [](Index, Index, const Execution&) {});
+  std::vector<std::vector<Index>> members(classes);
+  for (Index i = 0; i < labels.size(); ++i) {
+    if (all.frequencies.empty() || all.frequencies[i] > 0) members[labels[i]].push_back(i);
   }
-  std::vector<Counts> split(classes, counts);
-  const Loop loop{classes, {}, 4e-9 * static_cast<double>(table.cells.size())};
-  parallel_for(loop, execution, [&](Index c, const Execution& inner) {
-    std::size_t cells = 0;
-    for (const auto& [place, frequency] : members[c]) cells += table.row(place).size();
-    SparseRows own{.columns = table.columns};
-    own.reserve(members[c].size(), cells);
-    for (const auto& [place, frequency] : members[c]) own.add_row(table.row(place), frequency);
-    split[c] = Counts(std::move(own), inner);
-  });
+  std::vector<ClassRows> split(classes);
+  for (Index c = 0; c < classes; ++c) {
+    const Index rows = std::ssize(members[c]);
+    split[c].frequencies = Vector::Ones(rows);
+    if (!all.frequencies.empty())
+      split[c].frequencies = Vector::Map(all.frequencies.data(), all.rows)(members[c]);
+    split[c].reader = {rows, all.columns, rows * (all.cells / all.rows),
+                       [&all, own = std::move(members[c])](Index i, std::vector<Cell>& space) {
+                         return all.read(own[i], space);
+                       }};
+  }
   return split;
 }
 
-Classifier train_on(const std::vector<Counts>& classes, const ClassifierOptions& options,
+Classifier train_on(const std::vector<ClassRows>& classes, const ClassifierOptions& options,
                     const Execution& execution) {
   const Index count = std::ssize(classes);
   std::vector<SelectOptions> choices = options.models;
@@ -126,25 +141,25 @@ Classifier train_on(const std::vector<Counts>& classes, const ClassifierOptions&
   require(choices.size() == 1 || std::ssize(choices) == count, "models has ", choices.size(),
           " entries for ", count, " classes");
   require_pseudo_count(options.pseudo_count);
-  const SeenCategories seen(classes);
+  const ClassTotals totals(classes, execution);
+  const SeenCategories seen(totals.counts.colwise().sum());
   std::vector<Model> models;
   models.reserve(count);
-  for (const Counts& counts : classes)
-    models.push_back(seen.multinomial(counts, options.pseudo_count));
-  Vector clusters(count);
-  double cells = 0;
-  for (const Counts& counts : classes) cells += static_cast<double>(counts.table().cells.size());
-  parallel_for({count, "classes", 1e-7 * cells}, execution, [&](Index c, const Execution& inner) {
-    clusters[c] = classes[c].clusters();
+  for (Index c = 0; c < count; ++c) {
+    models.push_back(seen.multinomial(totals.counts.row(c), options.pseudo_count));
+  }
+  const double seconds =
+      std::ranges::all_of(choices, asks_for_one_multinomial) ? 0 : 1e-7 * totals.cells;
+  parallel_for({count, "classes", seconds}, execution, [&](Index c, const Execution& inner) {
     const SelectOptions& choice = choices[choices.size() == 1 ? 0 : c];
-    if (clusters[c] == 0 || asks_for_one_multinomial(choice)) return;
+    if (totals.clusters[c] == 0 || asks_for_one_multinomial(choice)) return;
     const Fit own = fit_class(seen.narrow(classes[c], inner), choice, inner);
     models[c] = seen.widen(smoothed(own, options.pseudo_count, inner));
   });
-  return {std::move(models), options.priors.size() > 0 ? options.priors : clusters};
+  return {std::move(models), options.priors.size() > 0 ? options.priors : totals.clusters};
 }
 
-Classifier train_classifier(const Counts& counts, const IntVectorView& labels,
+Classifier train_classifier(const CountsView& counts, const IntVectorView& labels,
                             const ClassifierOptions& options, const Execution& execution) {
   return train_on(split_by_class(counts, labels, 0, execution), options, execution);
 }

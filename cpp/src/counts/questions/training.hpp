@@ -2,16 +2,26 @@
 
 #include <vector>
 
-#include "counts/table.hpp"
+#include "counts/row_reader.hpp"
 #include "mixinfer/counts/classifier.hpp"
 
 namespace mixinfer {
 
-/// The rows of each class. With `classes` 0, the labels decide how many there are.
-std::vector<Counts> split_by_class(const Counts& counts, const IntVectorView& labels, Index classes,
-                                   const Execution& execution);
+/// The checked rows of one class, where they lie.
+struct ClassRows {
+  RowReader reader;
+  Vector frequencies;
 
-Classifier train_on(const std::vector<Counts>& classes, const ClassifierOptions& options,
+  Counts merged(const Execution& execution) const {
+    return Counts(CountsView(reader), frequencies, execution);
+  }
+};
+
+/// With `classes` 0, the labels decide how many there are. `counts` must outlive the result.
+std::vector<ClassRows> split_by_class(const CountsView& counts, const IntVectorView& labels,
+                                      Index classes, const Execution& execution);
+
+Classifier train_on(const std::vector<ClassRows>& classes, const ClassifierOptions& options,
                     const Execution& execution);
 
 }  // namespace mixinfer
