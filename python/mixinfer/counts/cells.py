@@ -27,14 +27,14 @@ def view_of(values: Any) -> _core.CountsView:
 
 def sparse_view(width: int, starts: Any, columns: Any, values: Any) -> _core.CountsView:
     kind = np.int32 if starts.dtype == columns.dtype == np.int32 else np.int64
-    places = np.ascontiguousarray(starts, kind), np.ascontiguousarray(columns, kind)
-    return _core.CountsView(width, *places, _readable(values))
+    starts, columns = np.ascontiguousarray(starts, kind), np.ascontiguousarray(columns, kind)
+    return _core.CountsView(width, starts, columns, _readable(values))
 
 
 def _readable(array: Any) -> Any:
     """In the narrowest type that the core reads and that keeps every count."""
     wide = np.int64 if array.dtype.kind == "i" else np.float64
-    return np.require(array, np.int32 if np.can_cast(array.dtype, np.int32) else wide, "CA")
+    return np.require(array, np.int32 if np.can_cast(array.dtype, np.int32) else wide, ["C", "A"])
 
 
 def _as_array(values: Any) -> Any:
