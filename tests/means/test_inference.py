@@ -7,7 +7,7 @@ from scipy import optimize, special, stats
 
 import mixinfer as mi
 from means_cases import each_family, mixed_sample
-from means_stress import check_answer, draw, log_likelihoods
+from means_stress import check_answer, draw, log_likelihoods, problem
 from shared_data import data_file, reference_values
 
 
@@ -196,6 +196,13 @@ def test_very_unequal_exposures_reach_the_maximum(family, censoring):
     answer = mi.infer_mean(x, family, **columns)
     assert answer.mixing.means.size > 100
     check_answer(answer, x, columns)
+
+
+def test_a_wide_support_keeps_an_atom_just_above_the_censored_rows():
+    x, family, options = problem(702931)
+    narrow = mi.infer_mean(x, family, **{**options, "support": (0, 200)})
+    assert 150 < narrow.mixing.means[-1] < 190
+    assert mi.infer_mean(x, family, **options).loglik == pytest.approx(narrow.loglik, abs=0.01)
 
 
 def test_a_row_that_spans_too_many_resolved_means_is_refused():

@@ -27,11 +27,11 @@ class Lattice {
   Lattice(const FamilyModel& family, double exposure, double anchor)
       : family_(family), exposure_(exposure), origin_(family.to_scale(anchor, exposure)) {}
 
-  void cover(double mean, std::vector<GridPoint>& points) {
+  void cover(double mean, double reach_above, std::vector<GridPoint>& points) {
     const double z = family_.to_scale(mean, exposure_) - origin_;
     next_ = std::max(next_, std::ceil((z - kGridReach) / kGridStep));
-    if (next_ * kGridStep > z + kGridReach) return;
-    for (double previous = at(next_ - 1); next_ * kGridStep <= z + kGridReach; ++next_) {
+    if (next_ * kGridStep > z + reach_above) return;
+    for (double previous = at(next_ - 1); next_ * kGridStep <= z + reach_above; ++next_) {
       const double point = at(next_);
       points.push_back({point, (point - previous) / 2});
       previous = point;
@@ -83,13 +83,16 @@ std::vector<double> starting_grid(const RowLikelihood& likelihood) {
   const FamilyModel& family = likelihood.family();
   const Rows& rows = likelihood.rows();
   const double unit = rows[0].exposure;
+  // A censored row's likelihood is concave as it levels off, so an atom may sit anywhere above it
+  // until all the rows together have under 0.001 left to gain.
+  const double censored_reach = std::sqrt(2 * std::log(1000 * rows.counts().sum()));
   std::vector<GridPoint> points;
   std::map<int, Lattice> lattices;
   for (Index i = 0; i < rows.size(); ++i) {
     const double mean = std::clamp(rows[i].rate(), low, high);
     const int level = std::ilogb(rows[i].exposure / unit * 1.5);
     lattices.try_emplace(level, family, std::ldexp(unit, level), mean)
-        .first->second.cover(mean, points);
+        .first->second.cover(mean, rows[i].censored != 0 ? censored_reach : kGridReach, points);
   }
   const double start = family.to_scale(low, unit);
   const double step = (family.to_scale(high, unit) - start) / kBackgroundCells;

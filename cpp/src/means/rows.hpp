@@ -80,6 +80,8 @@ template <class Attempt>
 void with_fewest_rows(const Sample& sample, const FamilyModel& family, const Execution& execution,
                       const Attempt& attempt) {
   constexpr Index kFewRows = 256;
+  constexpr Index kManyNodes = 50'000;
+  constexpr double kWidestCell = 0.25;
   const std::optional<Sample> table =
       sample.values.size() > kFewRows ? tabulate(sample, execution) : std::nullopt;
   const Sample& source = table ? *table : sample;
@@ -87,12 +89,17 @@ void with_fewest_rows(const Sample& sample, const FamilyModel& family, const Exe
     const double observations =
         source.frequencies.size() > 0 ? source.frequencies.sum() : source.values.size();
     // The rule's error falls as the fourth power of the width.
-    double width = std::min(0.25, 1.5 * std::pow(observations, -0.25));
-    while (width > 1e-4) {
-      const std::optional<Rows> nodes = condense(source, family, width, execution);
-      if (!nodes) break;
+    double width = std::min(kWidestCell, 1.5 * std::pow(observations, -0.25));
+    std::optional<Rows> nodes = condense(source, family, width, execution);
+    // Unequal exposures can fill so many cells that wider ones are worth a try.
+    if ((nodes ? nodes->size() : source.values.size()) > kManyNodes && width < kWidestCell) {
+      width = kWidestCell;
+      nodes = condense(source, family, width, execution);
+    }
+    while (nodes) {
       if (attempt(*nodes, &source)) return;
       width /= 2;
+      nodes = width > 1e-4 ? condense(source, family, width, execution) : std::nullopt;
     }
   }
   attempt(Rows(source, execution), static_cast<const Sample*>(nullptr));
