@@ -92,7 +92,7 @@ class Chooser {
     const double seconds = cleaned ? kBriefSeconds : strict ? kRequestedSeconds : kDefaultSeconds;
     std::optional<Information> sum = spectral_within(std::min(enumerating, seconds));
     if (suffices(sum)) return *sum;
-    const double sampling = sampling_seconds(model_);
+    const double sampling = sampling_seconds(model_, sizes_);
     const double patience = std::clamp(sampling, kPatientSeconds, kRequestedSeconds);
     if (enumerating < (strict ? kRequestedSeconds : patience)) {
       return enumerated_information(model_, sizes_, execution_);
@@ -220,7 +220,7 @@ Information mixture_information(const Model& model, const ClusterSizes& sizes,
 }
 
 bool mixture_information_in_reach(const Model& model, const ClusterSizes& sizes) {
-  return model.components() == 1 || sampling_seconds(model) < kDefaultSeconds ||
+  return model.components() == 1 || sampling_seconds(model, sizes) < kDefaultSeconds ||
          enumeration_seconds(model, sizes) < kPatientSeconds ||
          Chooser(without_traces(model, sizes).value_or(model), sizes, {}, {})
              .first_plan(kDefaultSeconds)

@@ -1,19 +1,11 @@
-// Monte Carlo samples only what the unknown labels add to the covariance.
-//
-// Let A be the sampled information and C the complete-data information of the same draws, on the
-// scale where the mean of C is the identity. The estimate is the inverse of
-//
-//     I + A^-1 - C^-1.
-//
-// It is exact for components that do not overlap, it has the rank of A, and its error in every
-// direction is in proportion to the information there, however small.
+// Draws in streams until the error, from the spread of batches of them, is small enough.
 #include <algorithm>
 #include <cmath>
 
+#include "counts/information/calibration.hpp"
 #include "counts/information/covariance.hpp"
 #include "counts/information/sampled_scores.hpp"
 #include "counts/model_kind.hpp"
-#include "numeric/cholesky.hpp"
 #include "numeric/parallel.hpp"
 #include "numeric/product.hpp"
 #include "numeric/require.hpp"
@@ -22,7 +14,7 @@ namespace mixinfer {
 namespace {
 
 constexpr Index kDrawsPerBlock = 256;
-constexpr double kDefaultSamplingSeconds = 1.2;
+constexpr double kDefaultSamplingSeconds = 0.7;
 constexpr double kMaxSeconds = 600;
 /// The relative error of the standard errors at which sampling stops early.
 constexpr double kSettledEstimate = 1e-4;
@@ -31,12 +23,23 @@ constexpr double kSettledEntries = 2e-3;
 /// it is given up where the least is below `kLeastThinned`.
 constexpr double kFaintMembership = 2e-3;
 constexpr double kLeastThinned = 3e-4;
+/// Thinning must cut the time to this share.
+constexpr double kThinnedTime = 0.55;
 
-double seconds_per_draw(const Model& model) {
+/// For a draw that so many of the components could have made.
+double seconds_per_draw(const Model& model, Index rivals) {
   const auto s = static_cast<double>(model.components());
   const auto k = static_cast<double>(model.categories());
   return 1e-9 * (60 + 15 * k + s * (20 + 0.6 * k)) +
-         SampledScores::seconds_per_draw(model.components(), model.categories());
+         SampledScores::seconds_per_draw(rivals, model.categories());
+}
+
+/// The most components that lie within some twenty standard deviations of any one.
+Index most_rivals(const Model& model, const ClusterSizes& sizes) {
+  constexpr double kFarApart = 50;
+  const Matrix roots = model.probs().cwiseSqrt();
+  const double least = std::exp(-kFarApart / static_cast<double>(sizes.front().trials));
+  return (product(roots, roots.transpose()).array() > least).rowwise().count().maxCoeff();
 }
 
 /// The work is cut into streams, and the error comes from the spread of batches of them. A large
@@ -106,74 +109,6 @@ double relative_error(const std::vector<Estimate>& estimates) {
   return standard_error(squares.maxCoeff(), estimates);
 }
 
-Matrix sampled_inverse(Matrix matrix, const Execution& execution) {
-  const Cholesky factor = Cholesky::consuming(std::move(matrix), execution);
-  require<NotConverged>(factor.positive_definite(),
-                        "Monte Carlo drew too few different clusters; give a smaller tol");
-  return factor.inverse(execution);
-}
-
-/// The estimate needs no inverse of A, which may be singular. Scale A to a diagonal of at most 1,
-/// so that small rows keep their digits, and let G^-1 be I plus the block diagonal C^-1 - I on that
-/// scale. Two Woodbury steps then give G ((A + I)^-1 + G - I)^-1 G - G.
-Matrix calibrated(SampledScores::Means means, const Execution& execution) {
-  Matrix matrix = std::move(means.observed);
-  const Vector scale = matrix.diagonal().cwiseMax(0.0).cwiseMin(1.0).cwiseSqrt();
-  const Vector unscale = (scale.array() > 0).select(scale.cwiseInverse(), 0);
-  matrix = unscale.asDiagonal() * matrix * unscale.asDiagonal();
-  matrix.diagonal().array() += 1;
-  matrix = sampled_inverse(std::move(matrix), execution);
-
-  std::vector<Matrix>& blocks = means.complete;
-  const Index k = blocks[0].rows();
-  for (Index l = 0; l < std::ssize(blocks); ++l) {
-    Matrix& block = blocks[l];
-    const auto own = scale.segment(l * k, k);
-    block.diagonal().array() += (own.array() == 0).cast<double>();
-    block = sampled_inverse(std::move(block), execution);
-    block = own.asDiagonal() * block * own.asDiagonal();
-    block.diagonal().array() += 1 - own.array().square();
-    block = sampled_inverse(std::move(block), execution);
-    matrix.block(l * k, l * k, k, k) += block - Matrix::Identity(k, k);
-  }
-  matrix = sampled_inverse(std::move(matrix), execution);
-
-  for (Index a = 0; a < std::ssize(blocks); ++a) {
-    for (Index b = 0; b <= a; ++b) {
-      execution.checkpoint();
-      auto part = matrix.block(a * k, b * k, k, k);
-      const Matrix half = product(blocks[a], part);
-      part.setZero();
-      if (a == b) part -= blocks[a];
-      add_product(half, blocks[b], part);
-    }
-  }
-  mirror_lower(matrix);
-  matrix = scale.asDiagonal() * matrix * scale.asDiagonal();
-  return matrix;
-}
-
-/// In root coordinates, where a weight's score is its component's v along sqrt(p). The matrix is
-/// its own scale, since each row is accurate beside its own diagonal entry.
-Curvature sampled_curvature(const Model& model, const Vector& complete, const Matrix& information) {
-  const Index k = model.categories();
-  const Index size = information.rows();
-  Matrix dense = zeros(complete.size(), complete.size());
-  dense.topLeftCorner(size, size) = information;
-  for (Index l = 0; l < model.components(); ++l) {
-    const Index known = size + l;
-    const Matrix roots = model.probs().row(l).cwiseSqrt();
-    dense.row(known).head(known) = product(roots, dense.block(l * k, 0, k, known));
-    dense.col(known).head(known) = dense.row(known).head(known).transpose().eval();
-    dense(known, known) = dense.row(known).segment(l * k, k).dot(roots.row(0));
-  }
-  const Vector scale = complete.cwiseSqrt();
-  dense = scale.asDiagonal() * dense * scale.asDiagonal();
-  Vector diagonal = (dense.diagonal().array() > 0).select(dense.diagonal(), complete);
-  dense.diagonal() -= diagonal;
-  return {std::move(diagonal), std::move(dense)};
-}
-
 class Sampler {
  public:
   Sampler(const Model& model, const ClusterSizes& sizes, std::uint64_t seed)
@@ -187,6 +122,8 @@ class Sampler {
     for (Index stream = 0; stream < design_.streams; ++stream)
       generators_.emplace_back(seed, stream);
   }
+
+  bool thins() const { return faint_ > 0; }
 
   /// From at least this many draws in all.
   Information estimate(double draws, const Execution& execution) {
@@ -224,13 +161,11 @@ class Sampler {
     Rng rng(0);
     Proposal::Draws draws = proposal_.draw(kRows, 0.5 / kRows, 1.0 / kRows, rng);
     thin_faint_ratios(draws, faint_, rng);
-    const Index k = model_.categories();
-    double saved = 0;
+    double seconds = 0;
     for (const auto& ratios : draws.ratios.rowwise()) {
-      saved += SampledScores::seconds_per_draw(ratios.size(), k) -
-               SampledScores::seconds_per_draw((ratios.array() > 0).count(), k);
+      seconds += seconds_per_draw(model_, (ratios.array() > 0).count()) / kRows;
     }
-    return saved / kRows > 0.4 * seconds_per_draw(model_);
+    return seconds < kThinnedTime * seconds_per_draw(model_, model_.components());
   }
 
   void add_draws(double wanted, const Execution& execution) {
@@ -249,8 +184,9 @@ class Sampler {
       }
     };
     const auto added = static_cast<double>(each * design_.streams);
-    parallel_for({design_.streams, "Monte Carlo", added * seconds_per_draw(model_)}, execution,
-                 run);
+    parallel_for(
+        {design_.streams, "Monte Carlo", added * seconds_per_draw(model_, model_.components())},
+        execution, run);
     drawn_ += added;
   }
 
@@ -261,7 +197,7 @@ class Sampler {
       parts.push_back(&sums_[i]);
     }
     auto means = SampledScores::means(parts, sample_.trials / sample_.clusters, execution);
-    return sampled_curvature(model_, complete_, calibrated(std::move(means), execution));
+    return calibrated_curvature(model_, complete_, std::move(means), execution);
   }
 
   Estimate describe(const Curvature& curvature, const Execution& execution) const {
@@ -290,21 +226,24 @@ class Sampler {
 
 }  // namespace
 
-double sampling_seconds(const Model& model) {
+double sampling_seconds(const Model& model, const ClusterSizes& sizes) {
   if (model.layout().theta_size() > kMaxDenseParameters) return kInfinity;
   const Design design(model);
-  return design.least_draws * seconds_per_draw(model) + design.estimating_seconds();
+  return design.least_draws * seconds_per_draw(model, most_rivals(model, sizes)) +
+         design.estimating_seconds();
 }
 
 Information sampled_information(const Model& model, const ClusterSizes& sizes,
                                 const InformationOptions& options, const Execution& execution) {
-  require<LimitExceeded>(sampling_seconds(model) < kInfinity, "Monte Carlo for ",
+  require<LimitExceeded>(model.layout().theta_size() <= kMaxDenseParameters, "Monte Carlo for ",
                          model.layout().theta_size(), " parameters is past the limit of ",
                          kMaxDenseParameters, "; use the observed information");
   const double least = Design(model).least_draws;
-  const double most =
-      (options.tolerance ? kMaxSeconds : kDefaultSamplingSeconds) / seconds_per_draw(model);
   Sampler sampler(model, sizes, options.seed);
+  const double each =
+      std::min(seconds_per_draw(model, most_rivals(model, sizes)),
+               seconds_per_draw(model, model.components()) * (sampler.thins() ? kThinnedTime : 1));
+  const double most = (options.tolerance ? kMaxSeconds : kDefaultSamplingSeconds) / each;
   // A pilot is worth its estimate only where it is a small part of the whole.
   double wanted = options.tolerance || most > 8 * least ? least : std::max(least, most);
   while (true) {

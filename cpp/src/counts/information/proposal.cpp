@@ -13,11 +13,13 @@ namespace {
 constexpr double kLogZero = -1e100;
 constexpr double kLeastOverlap = 1e-18;
 constexpr Index kMidpointsPerComponent = 6;
+constexpr Index kFlanksPerComponent = 4;
 constexpr Index kTailsPerComponent = 2;
 
 /// Of the draws, beside those from the components themselves.
 constexpr double kMidpointShare = 0.5;
 constexpr double kTailShare = 0.25;
+constexpr double kFlankShare = 0.5;
 constexpr double kSwollenShare = 0.25;
 /// The trials that a swollen component moves into its rare categories.
 constexpr double kMovedTrials = 2;
@@ -42,6 +44,7 @@ Proposal::Proposal(const Model& model, const ClusterSizes& sizes)
   Vector size_shares = find_overlaps(model);
   add_midpoints(model);
   add_tails(model);
+  add_flanks(model);
   add_swollen_components(model);
   share_out(0, 1);
   tabulate(model);
@@ -130,6 +133,31 @@ void Proposal::add_tails(const Model& model) {
     add_centre(std::move(centre), 1, Vector::Ones(k));
   }
   share_out(first, kTailShare);
+}
+
+// Components that nearly coincide are told apart by high powers of the count along their line. So
+// that line is followed both ways, to a few standard deviations of the largest cluster.
+void Proposal::add_flanks(const Model& model) {
+  constexpr double kWidestGap = 3;
+  constexpr double kFlank = 3;
+  constexpr double kMostTilt = 1e9;
+  const auto trials = static_cast<double>(sizes_.back().trials);
+  const Index first = std::ssize(centres_);
+  for (const Overlap& overlap : overlaps_) {
+    if (std::ssize(centres_) >= first + kFlanksPerComponent * model.components()) break;
+    const auto [a, b] = overlap.members;
+    if (-8 * mean_size_ * Blend(model, {a, b}).log_overlap > kWidestGap * kWidestGap) continue;
+    for (const double side : {-1, 1}) {
+      Vector centre;
+      for (double tilt = 0.5; tilt < kMostTilt; tilt *= 1.2) {
+        Blend blend(model, {a, b}, {0.5 + side * tilt, 0.5 - side * tilt});
+        if (!(2 * trials * blend.log_overlap < kFlank * kFlank)) break;
+        centre = std::move(blend.centre);
+      }
+      if (centre.size() > 0) add_centre(std::move(centre), 1, Vector::Ones(model.categories()));
+    }
+  }
+  share_out(first, kFlankShare);
 }
 
 // Where components differ mostly in a rare category, or one is rare itself, what tells them apart

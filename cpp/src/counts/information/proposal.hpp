@@ -11,9 +11,9 @@ namespace mixinfer {
 
 /// A mixture of multinomials that shows what the model itself seldom would. Its centres are the
 /// components, whatever their weights; the points halfway between two, where information goes
-/// missing; the tails in which a light component stands out; and the components with their rare
-/// categories made common. From each centre, some draws have one trial forced into a category, each
-/// in turn.
+/// missing; the tails in which a light component stands out; the flanks of two that nearly
+/// coincide; and the components with their rare categories made common. From each centre, some
+/// draws have one trial forced into a category, each in turn.
 class Proposal {
  public:
   Proposal(const Model& model, const ClusterSizes& sizes);
@@ -64,6 +64,7 @@ class Proposal {
   Vector find_overlaps(const Model& model);
   void add_midpoints(const Model& model);
   void add_tails(const Model& model);
+  void add_flanks(const Model& model);
   void add_swollen_components(const Model& model);
   /// With a share of its draws forced into each category in so far as that is rare.
   void add_centre(Vector probs, double plain, const VectorView& forced);

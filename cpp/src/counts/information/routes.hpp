@@ -50,7 +50,7 @@ Information enumerated_information(const Model& model, const ClusterSizes& sizes
                                    const Execution& execution);
 
 /// The time of the smallest sample that is of any use.
-double sampling_seconds(const Model& model);
+double sampling_seconds(const Model& model, const ClusterSizes& sizes);
 /// Without a tolerance it stops once the standard errors have settled, or after about a second.
 Information sampled_information(const Model& model, const ClusterSizes& sizes,
                                 const InformationOptions& options, const Execution& execution);

@@ -59,18 +59,17 @@ Matrix transform(const Category& category, const Matrix& waves, std::span<const 
   const Index count = std::ssize(taus);
   Matrix terms(kMoments * count, size);
   for (Index t = 0; t < count; ++t) {
-    vectorized([&, tau = taus[t], out = &terms(t, 0), apart = count * size, g = category.g.data(),
-                plain = category.plain_weight.data(), weight = category.weight.data(),
-                in_p = category.in_p.data(), in_rho = category.in_rho.data(),
-                remainder = category.remainder.data()] {
+    vectorized([&, step, size, tau = taus[t], below = taus[t] > 0 ? 0.0 : 1.0, out = &terms(t, 0),
+                apart = count * size, g = category.g.data(), plain = category.plain_weight.data(),
+                weight = category.weight.data(), in_p = category.in_p.data(),
+                in_rho = category.in_rho.data(), remainder = category.remainder.data()] {
       MIXINFER_SIMD
       for (Index i = 0; i < size; ++i) {
         // Cut off well above the subnormal numbers, which are slow.
-        const double decay = simd::exp(tau * g[i] < 100 ? -tau * g[i] : -kInfinity);
+        const double value = g[i];
+        const double decay = simd::exp_of_negative(-tau * value, -100);
         const double once = weight[i] * decay;
-        const double missed = remainder[i];
-        const double twice =
-            once * std::max(g[i], 1.0) * (step * tau) + (tau > 0 ? 0 : once * missed);
+        const double twice = once * ((value > 1 ? value : 1) * (step * tau) + below * remainder[i]);
         out[kOne * apart + i] = plain[i] * decay;
         out[kP * apart + i] = once * in_p[i];
         out[kRho * apart + i] = once * in_rho[i];

@@ -32,11 +32,6 @@ constexpr double kNodeStep = 0.1;
 
 double window_position(double n) { return std::log(n / kWindowCentre) / kWindowWidth; }
 
-/// log Gamma(z + shift) - log Gamma(z), for z >= 10.
-MIXINFER_INLINE double log_gamma_shift(double z, double shift) {
-  return shift * simd::log(z) + RisingSums(z, shift).logs();
-}
-
 /// The factors lambda_n g_n, summed over the clusters.
 class SizeFactors {
  public:
@@ -101,7 +96,8 @@ class SizeFactors {
         const double lowest = m[i] - n + 1;
         const double log_lambda = RisingSums(lowest, n).logs() - RisingSums(c + m[i], n).logs() -
                                   n * simd::log1p((c + n - 1) / lowest);
-        sum += lowest >= RisingSums::kLeastStart ? clusters[i] * simd::exp(log_lambda) : 0;
+        const double term = clusters[i] * simd::exp(log_lambda);
+        sum += lowest >= RisingSums::kLeastStart ? term : 0;
       }
       return sum;
     });
@@ -137,17 +133,21 @@ Vector higher_terms(const SizeFactors& factors, const Vector& alphas, const Vect
     if (++n == kFirstNode) at_first_node = running;
   }
 
-  Vector first_logs(k);
+  Vector first_logs = Vector::Zero(k);
   for (const SizeFactors::Node node : factors.nodes) {
     execution.checkpoint();
-    vectorized([=, b = at_first_node.data(), first = first_logs.data()] {
-      const bool is_first = node.n == kFirstNode;
+    vectorized([=, b = at_first_node.data(), first = first_logs.data(), n = node.n,
+                log_n = std::log(node.n), weight = node.weight,
+                kept = node.n == kFirstNode ? 0.0 : 1.0] {
       MIXINFER_SIMD
       for (Index j = 0; j < k; ++j) {
-        const double log_divisor =
-            log_gamma_shift(node.n, alpha[j]) + log_gamma_shift(beta[j] + node.n, alpha[j]);
-        first[j] = is_first ? log_divisor : first[j];
-        sum[j] += node.weight * b[j] * simd::exp(std::min(0.0, first[j] - log_divisor));
+        // log Gamma(z + alpha) - log Gamma(z), at z = n and at z = beta + n.
+        const double log_divisor = alpha[j] * (log_n + simd::log(beta[j] + n)) +
+                                   RisingSums(n, alpha[j]).logs() +
+                                   RisingSums(beta[j] + n, alpha[j]).logs();
+        const double fall = kept * (first[j] - log_divisor);
+        first[j] += (1 - kept) * log_divisor;
+        sum[j] += weight * b[j] * simd::exp_of_negative(fall, -700);
       }
     });
   }

@@ -4,141 +4,12 @@
 #include <bit>
 #include <utility>
 
-#include "counts/models/rising_sums.hpp"
+#include "counts/models/urn_terms.hpp"
 
 namespace mixinfer {
 namespace {
 
-/// Counts up to this are summed term by term, and the rest of a larger one by a series.
-constexpr Index kLevels = 10;
-static_assert(kLevels == RisingSums::kLeastStart);
-/// Stands in for an infinite alpha; its square is finite.
-constexpr double kLargestAlpha = 1e120;
-
-struct Three {
-  double first = 0;
-  double second = 0;
-  double third = 0;
-};
-
-/// Three numbers for each lane of a tile.
-struct Threes {
-  MIXINFER_INLINE Three operator[](Index lane) const {
-    return {first[lane], second[lane], third[lane]};
-  }
-  MIXINFER_INLINE void add(Index lane, Three value, double weight = 1) {
-    first[lane] += weight * value.first;
-    second[lane] += weight * value.second;
-    third[lane] += weight * value.third;
-  }
-
-  double first[kMaxLanes] = {};
-  double second[kMaxLanes] = {};
-  double third[kMaxLanes] = {};
-};
-
-/// One pair's factors from i = `kFrom` on.
-struct Tail {
-  static constexpr double kFrom = kLevels;
-
-  double factors;
-  double alpha;
-  double log_first;
-  double sign;
-};
-
-struct FirstOrder {
-  MIXINFER_INLINE static Three start(double p) { return {simd::log(p), 0, 0}; }
-
-  /// `sign` is -1 for a divisor.
-  MIXINFER_INLINE static Three factor(double fresh, double copied, double sign) {
-    const double inverse = 1 / (fresh + copied);
-    return {sign * simd::log(fresh + copied), fresh * inverse, copied * inverse};
-  }
-
-  MIXINFER_INLINE static Three tail(Tail tail) {
-    const RisingSums sums(tail.alpha + Tail::kFrom, tail.factors);
-    return {tail.sign * (tail.factors * tail.log_first + sums.logs()), tail.alpha * sums.inverses(),
-            Tail::kFrom * sums.inverses() + sums.ratios()};
-  }
-};
-
-struct SecondOrder {
-  MIXINFER_INLINE static Three start(double /*p*/) { return {}; }
-
-  MIXINFER_INLINE static Three factor(double fresh, double copied, double /*sign*/) {
-    const double inverse = 1 / (fresh + copied);
-    const double v = fresh * inverse;
-    const double not_v = copied * inverse;
-    return {v * v, v * not_v, not_v * not_v};
-  }
-
-  MIXINFER_INLINE static Three tail(Tail tail) {
-    const RisingSums sums(tail.alpha + Tail::kFrom, tail.factors);
-    const double mixed = Tail::kFrom * sums.squared_inverses() + sums.ratios_times_inverses();
-    return {tail.alpha * tail.alpha * sums.squared_inverses(), tail.alpha * mixed,
-            Tail::kFrom * (mixed + sums.ratios_times_inverses()) + sums.squared_ratios()};
-  }
-};
-
-MIXINFER_INLINE Three operator+(Three a, Three b) {
-  return {a.first + b.first, a.second + b.second, a.third + b.third};
-}
-
-// A visitor of a tile takes the terms of each small count. For a large one it takes `head`, the
-// terms of the last small count, and finds the rest.
-
-template <bool Whole>
-struct FirstOrderWriter : FirstOrder {
-  MIXINFER_INLINE void take_small(Index /*lane*/, Index at, Three terms) const {
-    logs[at] = terms.first;
-    if constexpr (Whole) write_draws(at, terms);
-  }
-  MIXINFER_INLINE void take_large(Index /*lane*/, Index at, Three head, Tail rest) const {
-    const Three terms = head + tail(rest);
-    logs[at] = terms.first;
-    write_draws(at, terms);
-  }
-  MIXINFER_INLINE void write_draws(Index at, Three terms) const {
-    fresh[at] = terms.second;
-    copied[at] = terms.third;
-  }
-
-  double* logs;
-  double* fresh;
-  double* copied;
-};
-
-struct FirstOrderSums : FirstOrder {
-  MIXINFER_INLINE static Three start(double /*p*/) { return {}; }
-  MIXINFER_INLINE static Three factor(double fresh, double copied, double sign) {
-    const Three terms = FirstOrder::factor(fresh, copied, sign);
-    return {0, terms.second, terms.third};
-  }
-  MIXINFER_INLINE void take_small(Index lane, Index at, Three terms) {
-    sums.add(lane, {1, terms.second, terms.third}, weights[at]);
-  }
-  MIXINFER_INLINE void take_large(Index lane, Index at, Three /*head*/, Tail /*rest*/) {
-    take_small(lane, at, {1, large_fresh[at], large_copied[at]});
-  }
-
-  const double* weights;
-  const double* large_fresh;
-  const double* large_copied;
-  Threes sums = {};
-};
-
-struct SecondOrderSums : SecondOrder {
-  MIXINFER_INLINE void take_small(Index lane, Index at, Three terms) {
-    sums.add(lane, terms, weights[at]);
-  }
-  MIXINFER_INLINE void take_large(Index lane, Index at, Three head, Tail rest) {
-    take_small(lane, at, head + tail(rest));
-  }
-
-  const double* weights;
-  Threes sums = {};
-};
+using urn::kLevels;
 
 /// Numbers the distinct large counts of each group as they appear. A table can have millions, so
 /// they are hashed into one flat array.
@@ -270,7 +141,7 @@ MIXINFER_INLINE void UrnFeatures::visit_tile(const Tile& tile, const double* pro
     fresh[r] = tile.groups[r] < categories_ ? probs[tile.groups[r]] : 1;
     signs[r] = tile.groups[r] < categories_ ? 1 : -1;
   }
-  Threes head;
+  urn::Threes head;
   Index at = tile.first_feature;
   MIXINFER_SIMD
   for (Index r = 0; r < kMaxLanes; ++r) {
@@ -293,8 +164,8 @@ MIXINFER_INLINE void UrnFeatures::visit_tile(const Tile& tile, const double* pro
   double logs[kMaxLanes];
   MIXINFER_SIMD
   for (Index r = 0; r < kMaxLanes; ++r) {
-    alphas[r] = fresh[r] < step * kLargestAlpha ? fresh[r] / step : kLargestAlpha;
-    logs[r] = simd::log(fresh[r] + Tail::kFrom * step);
+    alphas[r] = fresh[r] < step * urn::kLargestAlpha ? fresh[r] / step : urn::kLargestAlpha;
+    logs[r] = simd::log(fresh[r] + urn::Tail::kFrom * step);
   }
   for (Index i = kLevels; i < tile.depth; ++i) {
     at += kMaxLanes;
@@ -311,7 +182,7 @@ template <bool Whole>
 void UrnFeatures::fill_first_order(const double* probs, Dispersion dispersion,
                                    Triple<double> out) const {
   vectorized([&] {
-    FirstOrderWriter<Whole> writer{{}, out[0], out[1], out[2]};
+    urn::FirstOrderWriter<Whole> writer{{}, out[0], out[1], out[2]};
     for (const Tile& tile : tiles_) visit_tile(tile, probs, dispersion, writer);
   });
   out[0][spread()] = std::log(dispersion.rest);
@@ -325,7 +196,7 @@ void UrnFeatures::sum_by_group(const double* probs, Dispersion dispersion, const
     for (const Tile& tile : tiles_) {
       Sums visitor = empty;
       visit_tile(tile, probs, dispersion, visitor);
-      const Threes& sums = visitor.sums;
+      const urn::Threes& sums = visitor.sums;
       for (Index r = 0; r < kMaxLanes; ++r) {
         out[0][tile.groups[r]] += sums.first[r];
         out[1][tile.groups[r]] += sums.second[r];
@@ -347,12 +218,12 @@ void UrnFeatures::log_terms(const double* probs, Dispersion dispersion, Triple<d
 void UrnFeatures::first_order_sums(const double* probs, Dispersion dispersion,
                                    const double* weights, const double* fresh, const double* copied,
                                    Triple<double> out) const {
-  sum_by_group(probs, dispersion, FirstOrderSums{{}, weights, fresh, copied}, out);
+  sum_by_group(probs, dispersion, urn::FirstOrderSums{{}, weights, fresh, copied}, out);
 }
 
 void UrnFeatures::second_order_sums(const double* probs, Dispersion dispersion,
                                     const double* weights, Triple<double> out) const {
-  sum_by_group(probs, dispersion, SecondOrderSums{{}, weights}, out);
+  sum_by_group(probs, dispersion, urn::SecondOrderSums{{}, weights}, out);
 }
 
 }  // namespace mixinfer
