@@ -172,7 +172,7 @@ def test_a_sample_too_small_to_settle_any_digit_says_so():
 
 # Each of the named ones once missed by many times its reported error.
 @pytest.mark.parametrize(
-    "seeds", [range(100), [211, 344, 473, 970, 977, 1191, 1386, 1960, 2394, 30440]]
+    "seeds", [range(100), [211, 344, 473, 970, 977, 1191, 1386, 1960, 2394, 30440, 41035, 42663]]
 )
 def test_monte_carlo_errors_hold_where_rare_outcomes_carry_the_information(seeds):
     ratios = np.array([monte_carlo_stress.misses(seed) for seed in seeds])

@@ -151,7 +151,8 @@ void Proposal::add_flanks(const Model& model) {
       Vector centre;
       for (double tilt = 0.5; tilt < kMostTilt; tilt *= 1.2) {
         Blend blend(model, {a, b}, {0.5 + side * tilt, 0.5 - side * tilt});
-        if (!(2 * trials * blend.log_overlap < kFlank * kFlank)) break;
+        // Where one of the two lacks a category, the blend may dwindle away instead.
+        if (!(2 * trials * std::abs(blend.log_overlap) < kFlank * kFlank)) break;
         centre = std::move(blend.centre);
       }
       if (centre.size() > 0) add_centre(std::move(centre), 1, Vector::Ones(model.categories()));
