@@ -221,8 +221,9 @@ def _expansion(answer, rng):
         series = found.approximation(data.values)
         central = np.exp(family.logpdf(data.values, mu))
         seen = central > 1e-200
-        squares = (series.exact - series.approximate)[seen] ** 2 / central[seen, None]
-        scale = data.counts[seen] @ (series.exact[seen] ** 2 / central[seen, None])
+        roots = np.sqrt(central[seen, None])  # Squaring first would underflow.
+        squares = ((series.exact - series.approximate)[seen] / roots) ** 2
+        scale = data.counts[seen] @ (series.exact[seen] / roots) ** 2
         assert (
             data.counts[seen] @ squares <= 1.001 * found.error_bound() + 1e-20 * scale.max()
         ).all()

@@ -121,6 +121,12 @@ def test_rejection_gives_the_draws_asked_for_or_refuses_at_once():
         mi.infer_mean(x, family, frequencies=100).posterior("local")
 
 
+def test_chains_leave_an_end_that_makes_a_row_impossible():
+    answer = mi.infer_mean([-1, 8.6], mi.Normal(1), support=(-3.6, 11.2))
+    assert answer.interval == answer.support
+    assert answer.posterior(effective_size=400).median == pytest.approx(3.8, abs=0.5)
+
+
 def test_the_seed_alone_sets_the_draws():
     answer = mi.infer_mean(mixed_sample(mi.Poisson(), 3), mi.Poisson())
     one, two, other = (

@@ -18,3 +18,8 @@ def test_problems_whose_first_grid_misleads(seed):
 
 def test_a_censored_problem_with_hundreds_of_atoms():
     assert check(24522) == "sensitivity"
+
+
+@pytest.mark.parametrize("seed", [903538, 910220])
+def test_an_error_bound_holds_beside_a_row_that_dwarfs_the_rest(seed):
+    assert check(seed) == "expansion"

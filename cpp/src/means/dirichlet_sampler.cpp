@@ -47,6 +47,15 @@ class Chain {
       // Rounding on the scale must not cost a row its only support.
       put(jump, place_of(start.means[k]), start.means[k]);
     }
+    // No move could leave a start that makes a row impossible, as a very wide interval's end can.
+    refresh();
+    for (Index row = 0; row < likelihood_.rows().size(); ++row) {
+      if (density_[row] > 0) continue;
+      Jump& jump = jumps_.emplace_back();
+      jump.size = 2 * least_;
+      put(jump, place_of(likelihood_.best_mean(row)), likelihood_.best_mean(row));
+      accumulate(jump, jump.size, density_);
+    }
   }
 
   /// One pass over the jumps; returns the mixture's mean.

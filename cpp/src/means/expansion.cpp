@@ -236,8 +236,10 @@ double Expansion::error_bound(double outside_mass) const {
   require_outside_mass(outside_mass);
   const Index dropped = eigenvalues.size() - terms;
   const Matrix squares = eigenfunctions.rightCols(dropped).cwiseAbs2();
+  // Eigenvalues below this share of the sum are lost in rounding, and may stand as 0.
+  const double lost = dropped > 0 ? 1e-28 * eigenvalues.sum() / cell_length(*this) : 0;
   const double inside =
-      (squares * eigenvalues.tail(dropped).asDiagonal()).rowwise().sum().maxCoeff();
+      lost + (squares * eigenvalues.tail(dropped).asDiagonal()).rowwise().sum().maxCoeff();
   if (outside_mass == 0) return inside;
   const auto [low, high] = offset_limits(*this);
   const double stray =
