@@ -10,6 +10,8 @@ namespace {
 
 constexpr int kWarmSweeps = 6;
 constexpr int kMaxSweeps = 20;
+// In log-likelihood, over the next best component.
+constexpr double kFirmHold = 50;
 
 MIXINFER_INLINE double x_log_x(double x) { return x * simd::log(x + 1e-300); }
 
@@ -95,12 +97,18 @@ void repartition(const Surface& surface, double temperature, Rng& rng, Vector& p
     joint.row(i).maxCoeff(&owners[i]);
     partition.add(i, owners[i], 1);
   }
+  // A row held firmly rests until the others have settled.
+  std::vector<bool> resting(table.rows());
   for (int sweep = 0; sweep < kMaxSweeps; ++sweep) {
     const double heat = temperature * std::max(0, kWarmSweeps - sweep) / kWarmSweeps;
     bool moved = false;
+    bool skipped = false;
     for (Index i = 0; i < table.rows(); ++i) {
-      if (i % 1024 == 0) surface.execution.checkpoint();
+      if (i % 256 == 0) surface.execution.checkpoint();
+      skipped = skipped || resting[i];
+      if (resting[i]) continue;
       auto gains = partition.gains(i, owners[i]);
+      resting[i] = (gains.array() > gains[owners[i]] - kFirmHold).count() == 1;
       // Gumbel noise makes the largest entry a draw from the tempered probabilities.
       for (double& gain : gains) gain -= heat > 0 ? heat * std::log(rng.exponential()) : 0;
       Index best = 0;
@@ -109,7 +117,8 @@ void repartition(const Surface& surface, double temperature, Rng& rng, Vector& p
       partition.add(i, owners[i] = best, 1);
       moved = true;
     }
-    if (!moved) break;
+    if (!moved && !skipped) break;
+    if (!moved) resting.assign(resting.size(), false);
   }
   partition.write(surface.layout, parameters);
 }

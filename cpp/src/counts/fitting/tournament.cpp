@@ -25,6 +25,8 @@ constexpr double kFailuresIfClear = 4;
 constexpr double kFailuresOtherwise = 150;
 // A rugged surface is searched for this long at most, in modelled seconds on one thread.
 constexpr double kSecondsOtherwise = 0.25;
+// Components this many times further apart than noise could set them pull any row from each other.
+constexpr double kFarApart = 4;
 
 /// Twice the log-likelihood that would separate two points if the rows were labelled, with each
 /// component of the first paired to the nearest of the second.
@@ -111,6 +113,18 @@ double Tournament::gain_from_noise() const {
   return 20 + 1.5 * static_cast<double>(layout.size()) / static_cast<double>(layout.components());
 }
 
+bool Tournament::has_strong_groups(double loglik) const {
+  Point one_group;
+  one_group.move_to(surface_, copies_);
+  const auto splits = static_cast<double>(surface_.layout.components() - 1);
+  return loglik - one_group.loglik() > splits * kFarApart * gain_from_noise();
+}
+
+// It costs as much as dozens of climbs, and a plain climb finds a strong group that was missed.
+bool Tournament::skips_repartition() const {
+  return quick_attempts_ > 0 || merger_loss_ > kFarApart * gain_from_noise();
+}
+
 double Tournament::rivalry_margin() const { return 5 + merger_loss_ / 4; }
 
 bool Tournament::is_clear() const {
@@ -171,7 +185,7 @@ Tournament::Summit Tournament::attempt(const Summit* parent, bool shake, Rng& rn
   Vector start = shake    ? shaken(kind_, own, parent->parameters, copies_, rng)
                  : parent ? parent->near->draw(rng)
                           : random_start(own, copies_, any_row_, rng);
-  const bool by_partition = rng.uniform() < share_to_repartition(own);
+  const bool by_partition = rng.uniform() < share_to_repartition(own) && !skips_repartition();
   if (by_partition) repartition(own, rng.uniform() < 0.5 ? 0 : 3 * rng.uniform(), rng, start);
 
   const double rival = elite_.empty() ? -kInfinity : (parent ? parent : &elite_.back())->loglik;
@@ -216,8 +230,12 @@ const Tournament::Summit* Tournament::summit_just_above(const Point& point) cons
 
 void Tournament::record(Summit summit) {
   ++attempts_;
-  ++failures_;
-  ++since_leap_;
+  if (quick_attempts_ > 0) {
+    --quick_attempts_;
+  } else {
+    ++failures_;
+    ++since_leap_;
+  }
   seconds_ += summit.seconds;
   if (!elite_.empty() && std::isnan(summit.loglik)) return;
   const double same_height = (rules_.on_sample ? 2e-2 : 5e-5) + 1e-13 * std::abs(summit.loglik);
@@ -233,7 +251,12 @@ void Tournament::record(Summit summit) {
   if (place == elite_.begin()) {
     failures_ = failed_shakes_ = 0;
     thin_ = has_thin_cells(surface_.likelihood.table(), surface_.layout, summit.parameters);
-    if (elite_.empty() || summit.loglik > elite_[0].loglik + gain_from_noise()) since_leap_ = 0;
+    if (elite_.empty() || summit.loglik > elite_[0].loglik + gain_from_noise()) {
+      since_leap_ = 0;
+      if (share_to_repartition(surface_) > 0 && has_strong_groups(summit.loglik)) {
+        quick_attempts_ = 2 * surface_.layout.components();
+      }
+    }
     merger_loss_ = loss_from_cheapest_merger(surface_, summit.parameters, summit.loglik);
   }
   elite_.insert(place, std::move(summit));

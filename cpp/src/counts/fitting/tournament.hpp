@@ -63,6 +63,8 @@ class Tournament {
   void record(Summit summit);
   bool is_over() const;
   bool needs_shaking() const;
+  bool has_strong_groups(double loglik) const;
+  bool skips_repartition() const;
   double gain_from_noise() const;
   double rivalry_margin() const;
 
@@ -82,6 +84,8 @@ class Tournament {
   double failures_ = 0;
   double since_leap_ = 0;
   double failed_shakes_ = 0;
+  /// Attempts to come that skip `repartition`, and so do not count as failures.
+  Index quick_attempts_ = 0;
 };
 
 }  // namespace mixinfer
