@@ -23,3 +23,7 @@ def test_a_censored_problem_with_hundreds_of_atoms():
 @pytest.mark.parametrize("seed", [903538, 910220])
 def test_an_error_bound_holds_beside_a_row_that_dwarfs_the_rest(seed):
     assert check(seed) == "expansion"
+
+
+def test_the_profile_converges_far_below_the_top_of_its_support():
+    assert check(925386) != "none"

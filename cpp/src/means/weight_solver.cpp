@@ -190,15 +190,19 @@ bool WeightSolver::choose_working_set(double tolerance, double rounding) {
   working_.clear();
   bool promising = false;
   auto next_atom = atoms_.begin();
-  for (Index j = 0; j < matrix_.size(); ++j) {
-    const double slack = slacks_[j];
+  // A slack that is only rounding must not hide its neighbour's.
+  const auto sure_slack = [&](Index j) {
     const double terms = observations_ + scores_[j] + tilt_terms_ * std::abs(offset(j));
-    const bool gains = slack > tolerance + rounding * terms;
+    return slacks_[j] - rounding * terms;
+  };
+  for (Index j = 0; j < matrix_.size(); ++j) {
+    const double slack = sure_slack(j);
+    const bool gains = slack > tolerance;
     promising = promising || gains;
     if (next_atom != atoms_.end() && next_atom->column == j) {
       working_.push_back(*next_atom++);
-    } else if (gains && (j == 0 || slack > slacks_[j - 1]) &&
-               (j + 1 == matrix_.size() || slack >= slacks_[j + 1])) {
+    } else if (gains && (j == 0 || slack > sure_slack(j - 1)) &&
+               (j + 1 == matrix_.size() || slack >= sure_slack(j + 1))) {
       working_.push_back({j, 0});
     }
   }
