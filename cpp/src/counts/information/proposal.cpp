@@ -140,7 +140,7 @@ void Proposal::add_tails(const Model& model) {
 void Proposal::add_flanks(const Model& model) {
   constexpr double kWidestGap = 3;
   constexpr double kFlank = 3;
-  constexpr double kMostTilt = 1e9;
+  constexpr int kSteps = 120;
   const auto trials = static_cast<double>(sizes_.back().trials);
   const Index first = std::ssize(centres_);
   for (const Overlap& overlap : overlaps_) {
@@ -149,7 +149,8 @@ void Proposal::add_flanks(const Model& model) {
     if (-8 * mean_size_ * Blend(model, {a, b}).log_overlap > kWidestGap * kWidestGap) continue;
     for (const double side : {-1, 1}) {
       Vector centre;
-      for (double tilt = 0.5; tilt < kMostTilt; tilt *= 1.2) {
+      for (int step = 0; step < kSteps; ++step) {
+        const double tilt = std::pow(1.2, step) / 2;
         Blend blend(model, {a, b}, {0.5 + side * tilt, 0.5 - side * tilt});
         // Where one of the two lacks a category, the blend may dwindle away instead.
         if (!(2 * trials * std::abs(blend.log_overlap) < kFlank * kFlank)) break;
@@ -188,6 +189,9 @@ void Proposal::add_centre(Vector probs, double plain, const VectorView& forced) 
 
 void Proposal::share_out(Index first, double total) {
   const auto centres = std::span(centres_).subspan(first);
+  // One odd pair among many components must not take the draws of the rest.
+  total *=
+      std::min(1.0, 2 * static_cast<double>(centres.size()) / static_cast<double>(weights_.size()));
   double sum = 0;
   for (const Centre& centre : centres) sum += centre.plain + centre.forced.sum();
   for (Centre& centre : centres) {

@@ -68,7 +68,7 @@ class Proposal {
   void add_swollen_components(const Model& model);
   /// With a share of its draws forced into each category in so far as that is rare.
   void add_centre(Vector probs, double plain, const VectorView& forced);
-  /// Makes the shares of the centres from `first` on sum to `total`.
+  /// Makes the shares of the centres from `first` on sum to `total`, or to less if they are few.
   void share_out(Index first, double total);
   void tabulate(const Model& model);
   void weigh(Draws& draws) const;
