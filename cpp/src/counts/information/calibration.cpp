@@ -14,6 +14,18 @@ Matrix sampled_inverse(Matrix matrix, const Execution& execution) {
   return factor.inverse(execution);
 }
 
+Matrix product_of_three(const Matrix& a, const MatrixView& b, const Matrix& c,
+                        const Execution& execution) {
+  constexpr Index kRows = 256;
+  Matrix result = zeros(a.rows(), c.cols());
+  for (Index first = 0; first < a.rows(); first += kRows) {
+    execution.checkpoint();
+    const Index rows = std::min(kRows, a.rows() - first);
+    add_product(product(a.middleRows(first, rows), b), c, result.middleRows(first, rows));
+  }
+  return result;
+}
+
 /// The estimate needs no inverse of A, which may be singular. Scale A to a diagonal of at most 1,
 /// so that small rows keep their digits, and let G^-1 be I plus the block diagonal C^-1 - I on that
 /// scale. Two Woodbury steps then give G ((A + I)^-1 + G - I)^-1 G - G.
@@ -41,12 +53,9 @@ Matrix calibrated(SampledScores::Means means, const Execution& execution) {
 
   for (Index a = 0; a < std::ssize(blocks); ++a) {
     for (Index b = 0; b <= a; ++b) {
-      execution.checkpoint();
       auto part = matrix.block(a * k, b * k, k, k);
-      const Matrix half = product(blocks[a], part);
-      part.setZero();
+      part = product_of_three(blocks[a], part, blocks[b], execution);
       if (a == b) part -= blocks[a];
-      add_product(half, blocks[b], part);
     }
   }
   mirror_lower(matrix);
