@@ -238,4 +238,16 @@ MIXINFER_INLINE double weigh_memberships(const double* frequency, Index width, I
   return loglik.sum();
 }
 
+/// The same for `count` rows, whose lines of `joint` are padded with finite numbers.
+inline double weigh_panel(const double* frequencies, Index count, Index components, double* joint,
+                          double* mass) {
+  alignas(64) double frequency[kPanelRows];
+  std::fill_n(frequency + padded(count) - kMaxLanes, kMaxLanes, 0.0);
+  std::copy_n(frequencies, count, frequency);
+  return vectorized([&](auto lanes) {
+    return weigh_memberships<decltype(lanes)::value>(frequency, padded(count), components, joint,
+                                                     mass);
+  });
+}
+
 }  // namespace mixinfer::kernels

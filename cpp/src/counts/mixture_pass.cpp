@@ -1,10 +1,10 @@
 #include "counts/mixture_pass.hpp"
 
 #include <algorithm>
-#include <array>
-#include <memory>
 
+#include "counts/component_lines.hpp"
 #include "counts/mixture_kernels.hpp"
+#include "counts/strip_pass.hpp"
 #include "numeric/parallel.hpp"
 
 namespace mixinfer {
@@ -48,30 +48,15 @@ std::vector<float> panels_of(const SparseRows& rows) {
   return panels;
 }
 
-/// `size` doubles from `scratch`, starting on a cache line.
-double* aligned_space(std::vector<double>& scratch, Index size) {
-  if (std::ssize(scratch) < size + kMaxLanes) scratch.resize(size + kMaxLanes);
-  void* start = scratch.data();
-  std::size_t room = scratch.size() * sizeof(double);
-  return static_cast<double*>(std::align(kMaxLanes * sizeof(double), 1, start, room));
-}
-
-/// Keeps a lambda inside the vector kernel that calls it, under Clang too.
-template <class Kernel, class... Arguments>
-MIXINFER_INLINE void inlined(const Kernel& kernel, const Arguments&... arguments) {
-  kernel(arguments...);
-}
-
 }  // namespace
 
 /// One set of coefficients, arranged for the kernels.
-struct MixturePass::Pass {
+struct MixturePass::Pass : ComponentLines {
   Pass(const SparseRows& features, std::span<const float> dense_panels,
        const VectorView& component_offsets)
-      : rows(features),
+      : ComponentLines(component_offsets.size()),
+        rows(features),
         panels(dense_panels),
-        components(component_offsets.size()),
-        stride(components <= 4 ? 4 : padded(components)),
         offsets(component_offsets.data()) {}
 
   bool dense() const { return !panels.empty(); }
@@ -79,59 +64,16 @@ struct MixturePass::Pass {
   Index joint_size() const { return components * kPanelRows; }
 
   /// Copies coefficients into the kernels' order.
-  void arrange(const MatrixView& given, double* table) {
+  void load(const MatrixView& given, double* table) {
     coefficients = table;
-    if (dense()) {
-      Matrix::Map(table, components, rows.columns) = given;
-      return;
-    }
-    // Spare lanes repeat the last component; nothing reads their results.
-    for_lines_of_components([&](Index first, auto width, auto step) {
-      constexpr Index kWidth = decltype(width)::value;
-      std::array<const double*, kWidth> lines{};
-      for (Index l = 0; l < kWidth; ++l)
-        lines[l] = given.row(std::min(first + l, components - 1)).data();
-      const Index columns = rows.columns;
-      MIXINFER_SIMD
-      for (Index j = 0; j < columns; ++j) {
-        MIXINFER_UNROLL
-        for (Index l = 0; l < kWidth; ++l) table[j * step + first + l] = lines[l][j];
-      }
-    });
+    if (!dense()) return arrange(given, table);
+    Matrix::Map(table, components, rows.columns) = given;
   }
 
   /// Copies sums back from the kernels' order.
-  void collect(const double* table, Eigen::Ref<Matrix>& sums) const {
-    if (dense()) {
-      sums = Matrix::Map(table, components, rows.columns);
-      return;
-    }
-    // Spare lanes come first, so that the last component overwrites them.
-    for_lines_of_components([&](Index first, auto width, auto step) {
-      constexpr Index kWidth = decltype(width)::value;
-      std::array<double*, kWidth> lines{};
-      for (Index l = 0; l < kWidth; ++l)
-        lines[l] = sums.row(std::min(first + l, components - 1)).data();
-      const Index columns = rows.columns;
-      MIXINFER_SIMD
-      for (Index j = 0; j < columns; ++j) {
-        MIXINFER_UNROLL
-        for (Index l = kWidth - 1; l >= 0; --l) lines[l][j] = table[j * step + first + l];
-      }
-    });
-  }
-
-  /// Calls `copy(first, width, stride)` on each group of components. With a constant stride, the
-  /// compiler transposes in vector registers.
-  template <class Copy>
-  void for_lines_of_components(const Copy& copy) const {
-    vectorized([&] {
-      constexpr std::integral_constant<Index, 4> kFour;
-      constexpr std::integral_constant<Index, kMaxLanes> kWhole;
-      if (stride == kFour) return inlined(copy, 0, kFour, kFour);
-      if (stride == kWhole) return inlined(copy, 0, kWhole, kWhole);
-      for (Index first = 0; first < stride; first += kWhole) inlined(copy, first, kWhole, stride);
-    });
+  void store(const double* table, Eigen::Ref<Matrix>& sums) const {
+    if (!dense()) return collect(table, sums);
+    sums = Matrix::Map(table, components, rows.columns);
   }
 
   /// Calls whichever kernel suits the storage, as `kernel(panel, lanes)`.
@@ -139,19 +81,13 @@ struct MixturePass::Pass {
   void on_panel(Index panel, const Dense& dense_kernel, const Sparse& sparse_kernel) const {
     const Index first = panel * kPanelRows;
     const Index count = rows_in_panel(rows, panel);
-    vectorized([&](auto lanes) {
-      const kernels::SparsePanel sparse{rows, first, count, stride};
-      if (dense()) {
-        inlined(dense_kernel,
-                kernels::DensePanel{&panels[first * rows.columns], padded(count), rows.columns},
-                lanes);
-      } else if (stride == 4) {
-        inlined(sparse_kernel, sparse,
-                std::integral_constant<int, std::min(4, decltype(lanes)::value)>{});
-      } else {
-        inlined(sparse_kernel, sparse, lanes);
-      }
-    });
+    if (dense()) {
+      const kernels::DensePanel x{&panels[first * rows.columns], padded(count), rows.columns};
+      vectorized([&](auto lanes) { inlined(dense_kernel, x, lanes); });
+    } else {
+      const kernels::SparsePanel x{rows, first, count, stride};
+      across([&](auto lanes) { inlined(sparse_kernel, x, lanes); });
+    }
   }
 
   void find_joint(Index panel, double* joint) const {
@@ -172,14 +108,8 @@ struct MixturePass::Pass {
 
   double add_panel(Index panel, double* joint, double* sums, double* mass) const {
     find_joint(panel, joint);
-    const Index count = rows_in_panel(rows, panel);
-    alignas(64) double frequency[kPanelRows];
-    std::fill_n(frequency + padded(count) - kMaxLanes, kMaxLanes, 0.0);
-    std::copy_n(&rows.frequency[panel * kPanelRows], count, frequency);
-    const double loglik = vectorized([&](auto lanes) {
-      return kernels::weigh_memberships<decltype(lanes)::value>(frequency, padded(count),
-                                                                components, joint, mass);
-    });
+    const double loglik = kernels::weigh_panel(&rows.frequency[panel * kPanelRows],
+                                               rows_in_panel(rows, panel), components, joint, mass);
     on_panel(
         panel,
         [&](kernels::DensePanel x, auto lanes) {
@@ -193,25 +123,24 @@ struct MixturePass::Pass {
 
   const SparseRows& rows;
   std::span<const float> panels;
-  Index components;
-  Index stride;
   const double* offsets;
   const double* coefficients = nullptr;
 };
 
 MixturePass::MixturePass(const SparseRows& rows) : rows_(rows) {}
-
-std::span<const float> MixturePass::panels() const {
-  std::call_once(panels_made_, [&] { panels_ = panels_of(rows_); });
-  return panels_;
-}
+MixturePass::~MixturePass() = default;
 
 double MixturePass::run(const MatrixView& coefficients, const VectorView& offsets,
                         Eigen::Ref<Matrix> sums, Eigen::Ref<Vector> mass,
                         std::vector<double>& scratch, const Execution& execution) const {
-  Pass pass(rows_, this->panels(), offsets);
+  std::call_once(prepared_, [&] {
+    panels_ = panels_of(rows_);
+    if (panels_.empty() && StripPass::suits(rows_)) strips_ = std::make_unique<StripPass>(rows_);
+  });
+  const double time = seconds(offsets.size());
+  if (strips_) return strips_->run(coefficients, offsets, sums, mass, scratch, time, execution);
+  Pass pass(rows_, panels_, offsets);
   const Index panels = panel_count(rows_);
-  const double time = seconds(pass.components);
   // Each chunk has sums of its own, which must stay small beside its share of the cells.
   const Index affordable =
       std::min({static_cast<Index>(time / kSecondsPerChunk), panels, kMaxChunks,
@@ -224,7 +153,7 @@ double MixturePass::run(const MatrixView& coefficients, const VectorView& offset
   const Index totals_size = padded(loglik_at + 1);
   const Index chunk_size = totals_size + pass.joint_size();
   double* space = aligned_space(scratch, chunks * chunk_size + pass.table_size());
-  pass.arrange(coefficients, space + chunks * chunk_size);
+  pass.load(coefficients, space + chunks * chunk_size);
 
   const auto run_chunk = [&](Index chunk, const Execution& inner) {
     double* own = space + chunk * chunk_size;
@@ -243,7 +172,7 @@ double MixturePass::run(const MatrixView& coefficients, const VectorView& offset
   for (Index chunk = 1; chunk < chunks; ++chunk) {
     Vector::Map(space, totals_size) += Vector::Map(space + chunk * chunk_size, totals_size);
   }
-  pass.collect(space, sums);
+  pass.store(space, sums);
   mass = Vector::Map(space + mass_at, pass.components);
   return space[loglik_at];
 }
@@ -252,7 +181,7 @@ Matrix MixturePass::log_joint(const MatrixView& coefficients, const VectorView& 
                               const Execution& execution) const {
   Pass pass(rows_, {}, offsets);
   Vector space(pass.table_size() + pass.joint_size());
-  pass.arrange(coefficients, space.data());
+  pass.load(coefficients, space.data());
   space.head(pass.table_size()) = space.head(pass.table_size()).cwiseMax(kLogOfZero);
   double* joint = space.data() + pass.table_size();
 

@@ -1,11 +1,14 @@
 #pragma once
 
+#include <memory>
 #include <mutex>
 #include <vector>
 
 #include "counts/table.hpp"
 
 namespace mixinfer {
+
+class StripPass;
 
 /// One pass of EM for any mixture whose components are log-linear in some features of a row:
 ///
@@ -16,10 +19,11 @@ namespace mixinfer {
 class MixturePass {
  public:
   explicit MixturePass(const SparseRows& rows);
+  ~MixturePass();
 
   /// Returns the sum of frequency * log(sum over l of exp(log_joint)). Sets `sums(l, j)` to the sum
   /// of frequency * membership * feature, and `mass(l)` to that of frequency * membership.
-  /// Coefficients must be finite.
+  /// Coefficients must be finite. `sums` may be the same matrix.
   double run(const MatrixView& coefficients, const VectorView& offsets, Eigen::Ref<Matrix> sums,
              Eigen::Ref<Vector> mass, std::vector<double>& scratch,
              const Execution& execution) const;
@@ -34,14 +38,13 @@ class MixturePass {
  private:
   struct Pass;
 
-  /// Where the rows are dense enough: panels of rows, each stored column by column, so that a
-  /// vector holds one feature of several rows. Floats are exact here and halve the traffic. They
-  /// are made by the first `run`, since one `log_joint` would not repay them.
-  std::span<const float> panels() const;
-
   const SparseRows& rows_;
-  mutable std::once_flag panels_made_;
+  /// The first `run` makes what follows, since one `log_joint` would not repay it.
+  mutable std::once_flag prepared_;
+  /// Where the rows are dense enough: panels of rows, each stored column by column, so that a
+  /// vector holds one feature of several rows. Floats are exact here and halve the traffic.
   mutable std::vector<float> panels_;
+  mutable std::unique_ptr<const StripPass> strips_;
 };
 
 }  // namespace mixinfer
