@@ -64,6 +64,31 @@ def test_em_takes_the_textbook_steps():
     assert fit.trace == pytest.approx(expected, rel=1e-13)
 
 
+@pytest.mark.parametrize("components", [2, 5, 9])
+def test_em_takes_the_same_steps_on_a_very_wide_table(components):
+    rng = np.random.default_rng(components)
+    x = rng.poisson(0.02, (490, 9000))
+    x[0] += x.sum(axis=0) == 0
+    # Near the pooled proportions, so that the memberships are far from 0 and 1.
+    probs = rng.dirichlet(20 * x.sum(axis=0), components)
+    start = mi.MultinomialMixture(probs, rng.dirichlet(np.full(components, 5)))
+    traces = [
+        fit_mixture(x, method="em", start=start, max_iterations=2, threads=t).trace for t in (1, 2)
+    ]
+    expected = [em(x, start.probs, start.weights, steps) for steps in range(3)]
+    assert traces[0] == pytest.approx(expected, rel=1e-13)
+    assert np.array_equal(*traces)
+
+
+def test_many_groups_far_apart_are_all_found_among_few_rows():
+    rng = np.random.default_rng(3)
+    truth = mi.MultinomialMixture(rng.dirichlet(np.full(300, 8), 12), rng.dirichlet(np.full(12, 9)))
+    x = truth.sample(250, 20_000)
+    groups = truth.memberships(x).argmax(axis=1)
+    found = fit_mixture(x, components=12).predict()
+    assert len(set(zip(groups, found, strict=True))) == len(set(found)) == 12
+
+
 @pytest.mark.parametrize(
     ("method", "route"), [("approximate-scoring", "approximate"), ("exact-scoring", "enumerate")]
 )

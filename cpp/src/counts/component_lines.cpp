@@ -1,5 +1,7 @@
 #include "counts/component_lines.hpp"
 
+#include <array>
+
 namespace mixinfer {
 namespace {
 

@@ -2,8 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
-#include <memory>
 
 #include "numeric/platform.hpp"
 
@@ -13,14 +11,6 @@ namespace mixinfer {
 template <class Kernel, class... Arguments>
 MIXINFER_INLINE void inlined(const Kernel& kernel, const Arguments&... arguments) {
   kernel(arguments...);
-}
-
-/// `size` doubles from `scratch`, starting on a cache line.
-inline double* aligned_space(std::vector<double>& scratch, Index size) {
-  if (std::ssize(scratch) < size + kMaxLanes) scratch = large_vector(size + kMaxLanes, 0.0);
-  void* start = scratch.data();
-  std::size_t room = scratch.size() * sizeof(double);
-  return static_cast<double*>(std::align(kMaxLanes * sizeof(double), 1, start, room));
 }
 
 /// Copies between a matrix with a row for each component, and lines of `stride` doubles, one for

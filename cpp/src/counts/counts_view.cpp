@@ -149,10 +149,10 @@ CountsView::CountsView(Index columns, std::span<const Place> row_starts,
           "row_starts must rise from 0 to the number of values and of column_indices");
   const CompressedRows<Place, Value> rows{columns, row_starts.data(), column_indices.data(),
                                           values.data()};
+  using Rows = CompressedRows<Place, Value>;
   reader_ = std::make_shared<const RowReader>(
       RowReader{std::ssize(row_starts) - 1, columns, std::ssize(values),
-                [rows](Index i, std::vector<Cell>& space) { return rows.read(i, space); },
-                [rows](Index first, Index last) { rows.check(first, last); }});
+                std::bind_front(&Rows::read, rows), std::bind_front(&Rows::check, rows)});
 }
 
 template <class Value>

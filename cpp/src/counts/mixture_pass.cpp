@@ -132,13 +132,13 @@ MixturePass::~MixturePass() = default;
 
 double MixturePass::run(const MatrixView& coefficients, const VectorView& offsets,
                         Eigen::Ref<Matrix> sums, Eigen::Ref<Vector> mass,
-                        std::vector<double>& scratch, const Execution& execution) const {
+                        const Execution& execution) const {
   std::call_once(prepared_, [&] {
     panels_ = panels_of(rows_);
     if (panels_.empty() && StripPass::suits(rows_)) strips_ = std::make_unique<StripPass>(rows_);
   });
   const double time = seconds(offsets.size());
-  if (strips_) return strips_->run(coefficients, offsets, sums, mass, scratch, time, execution);
+  if (strips_) return strips_->run(coefficients, offsets, sums, mass, time, execution);
   Pass pass(rows_, panels_, offsets);
   const Index panels = panel_count(rows_);
   // Each chunk has sums of its own, which must stay small beside its share of the cells.
@@ -152,7 +152,8 @@ double MixturePass::run(const MatrixView& coefficients, const VectorView& offset
   const Index loglik_at = mass_at + pass.components;
   const Index totals_size = padded(loglik_at + 1);
   const Index chunk_size = totals_size + pass.joint_size();
-  double* space = aligned_space(scratch, chunks * chunk_size + pass.table_size());
+  ScratchPool::Loan loan(scratch_, chunks * chunk_size + pass.table_size());
+  double* space = loan.data();
   pass.load(coefficients, space + chunks * chunk_size);
 
   const auto run_chunk = [&](Index chunk, const Execution& inner) {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "counts/table.hpp"
+#include "numeric/scratch.hpp"
 
 namespace mixinfer {
 
@@ -25,8 +26,7 @@ class MixturePass {
   /// of frequency * membership * feature, and `mass(l)` to that of frequency * membership.
   /// Coefficients must be finite. `sums` may be the same matrix.
   double run(const MatrixView& coefficients, const VectorView& offsets, Eigen::Ref<Matrix> sums,
-             Eigen::Ref<Vector> mass, std::vector<double>& scratch,
-             const Execution& execution) const;
+             Eigen::Ref<Vector> mass, const Execution& execution) const;
 
   /// A row for each row and a column for each component. Coefficients may be -infinity.
   Matrix log_joint(const MatrixView& coefficients, const VectorView& offsets,
@@ -39,6 +39,7 @@ class MixturePass {
   struct Pass;
 
   const SparseRows& rows_;
+  mutable ScratchPool scratch_;
   /// The first `run` makes what follows, since one `log_joint` would not repay it.
   mutable std::once_flag prepared_;
   /// Where the rows are dense enough: panels of rows, each stored column by column, so that a

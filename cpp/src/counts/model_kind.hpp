@@ -32,8 +32,6 @@ struct Evaluation {
   /// The next iterate of EM, or of a like update that tolerates poor starts. Its blocks need not
   /// sum to 1, and one that sums to 0 keeps its old value.
   Vector em;
-  /// Scratch space, kept so that a climb allocates once.
-  std::vector<double> scratch;
 };
 
 /// Sets `gradient` to that of log(weight * probability) of a row under one component, in rising
@@ -57,7 +55,7 @@ class Likelihood {
   virtual void evaluate(const Layout& layout, const Vector& parameters, Evaluation& out,
                         const Execution& execution) const = 0;
 
-  /// `layout` and `parameters` must outlive the result.
+  /// The likelihood, `layout` and `parameters` must outlive the result.
   virtual ComponentScore component_score(const Layout& layout, const Vector& parameters) const = 0;
 
   /// Sets `out.diagonal` and adds the rest of the negative Hessian of the log-likelihood, had the

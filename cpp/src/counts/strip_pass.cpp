@@ -75,8 +75,7 @@ StripPass::StripPass(const SparseRows& rows)
 }
 
 double StripPass::run(const MatrixView& coefficients, const VectorView& offsets,
-                      Eigen::Ref<Matrix> sums, Eigen::Ref<Vector> mass,
-                      std::vector<double>& scratch, double seconds,
+                      Eigen::Ref<Matrix> sums, Eigen::Ref<Vector> mass, double seconds,
                       const Execution& execution) const {
   constexpr Index kMostParts = 8;
   constexpr double kSecondsPerPart = 300e-6;
@@ -87,8 +86,8 @@ double StripPass::run(const MatrixView& coefficients, const VectorView& offsets,
                                         1, kMostParts);
   const Index rows_size = padded(rows_.rows() * lines.stride);
   const Index part_size = rows_size + kStripColumns * lines.stride;
-  double* space =
-      aligned_space(scratch, parts * part_size + lines.components * kernels::kPanelRows);
+  ScratchPool::Loan loan(scratch_, parts * part_size + lines.components * kernels::kPanelRows);
+  double* space = loan.data();
 
   const auto for_each_strip = [&](const auto& start_part, const auto& visit) {
     parallel_for({.tasks = parts, .seconds = seconds / 2}, execution,

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "counts/table.hpp"
+#include "numeric/scratch.hpp"
 
 namespace mixinfer {
 
@@ -15,8 +16,7 @@ class StripPass {
   static bool suits(const SparseRows& rows);
 
   double run(const MatrixView& coefficients, const VectorView& offsets, Eigen::Ref<Matrix> sums,
-             Eigen::Ref<Vector> mass, std::vector<double>& scratch, double seconds,
-             const Execution& execution) const;
+             Eigen::Ref<Vector> mass, double seconds, const Execution& execution) const;
 
   /// A cell, with its column counted from the start of its strip.
   struct Link {
@@ -34,6 +34,7 @@ class StripPass {
   const SparseRows& rows_;
   std::vector<Link> links_;
   std::vector<Index> starts_;
+  mutable ScratchPool scratch_;
 };
 
 }  // namespace mixinfer

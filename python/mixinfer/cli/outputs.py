@@ -14,6 +14,7 @@ from typing import Any
 
 import numpy as np
 
+from mixinfer import plots
 from mixinfer._core import InvalidInput, LimitExceeded, NotConverged, NotIdentified
 from mixinfer._execution import Running
 from mixinfer._extras import require_extra
@@ -82,6 +83,8 @@ def check_paths(args: argparse.Namespace, names: Sequence[str] = _FILE_OPTIONS) 
         require_extra("matplotlib").use("agg")
         if _plot_format(args.plot) not in _PLOT_FORMATS:
             raise InvalidInput(f"--plot {args.plot}: end the name with .png, .svg or .pdf")
+        if args.plot_kind is not None and not plots.is_kind(args.plot_kind):
+            raise InvalidInput(f"--plot-kind {args.plot_kind}: there is no such plot; see --help")
     elif getattr(args, "plot_kind", None) is not None:
         raise InvalidInput("--plot-kind needs --plot OUT")
 

@@ -22,11 +22,20 @@ __all__ = ["kinds", "plot"]
 _AREAS = ("counts", "means", "study")
 
 
+def _kinds_by_class(area: str) -> Any:
+    return importlib.import_module(f"{__name__}.{area}").KINDS
+
+
+def is_kind(name: str) -> bool:
+    """Whether any result has a plot of this kind."""
+    return any(name in own for area in _AREAS for own in _kinds_by_class(area).values())
+
+
 def _drawers(result: object) -> Mapping[str, Callable[..., Any]]:
     for cls in type(result).__mro__:
         for area in _AREAS:
             if f"{cls.__module__}.".startswith(f"mixinfer.{area}."):
-                table = importlib.import_module(f"{__name__}.{area}").KINDS
+                table = _kinds_by_class(area)
                 if cls in table:
                     return dict(table[cls])
     raise InvalidInput(f"there is no plot of a {type(result).__name__}")

@@ -17,7 +17,7 @@ struct Goal {
   std::function<bool(const Point&)> is_settled = nullptr;
 };
 
-/// Climbs to a local maximum. One climber serves many climbs, and allocates during the first.
+/// Climbs to a local maximum. One climber serves many climbs.
 class Climber {
  public:
   /// Returns whether it converged. The blocks of `start` need not sum to 1.

@@ -28,30 +28,31 @@ struct Draws {
 /// logarithms, so that a large table stays in the cache.
 class Workspace {
  public:
-  Workspace(Index components, Index features, Index categories)
+  Workspace(ScratchPool& pool, Index components, Index features, Index categories)
       : components_(components),
         features_(features),
-        terms_(3 * components, padded(features)),
-        groups_(3 * components, categories + 1) {
-    prefer_huge_pages(terms_.data(), terms_.size());
-  }
+        loan_(std::make_shared<ScratchPool::Loan>(
+            pool, 3 * components * (padded(features) + categories + 1))),
+        terms_(loan_->data(), 3 * components, padded(features)),
+        groups_(terms_.data() + terms_.size(), 3 * components, categories + 1) {}
 
   auto logs() { return terms_.topLeftCorner(components_, features_); }
   auto weights() { return logs(); }
-  const double* fresh(Index l) const { return &terms_(components_ + l, 0); }
-  const double* copied(Index l) const { return &terms_(2 * components_ + l, 0); }
+  const double* fresh(Index l) const { return terms_.row(components_ + l).data(); }
+  const double* copied(Index l) const { return terms_.row(2 * components_ + l).data(); }
   Triple<double> terms(Index l) { return rows_of(terms_, l); }
   Triple<double> sums(Index l) { return rows_of(groups_, l); }
 
  private:
-  Triple<double> rows_of(Matrix& matrix, Index l) const {
+  Triple<double> rows_of(Eigen::Map<Matrix>& matrix, Index l) const {
     return {&matrix(l, 0), &matrix(components_ + l, 0), &matrix(2 * components_ + l, 0)};
   }
 
   Index components_;
   Index features_;
-  Matrix terms_;
-  Matrix groups_;
+  std::shared_ptr<ScratchPool::Loan> loan_;
+  Eigen::Map<Matrix> terms_;
+  Eigen::Map<Matrix> groups_;
 };
 
 /// The sum over the categories, less the entry of the totals that follows them.
@@ -114,7 +115,7 @@ class DirichletLikelihood final : public Likelihood {
     for (Vector* vector : {&out.gradient, &out.metric, &out.em}) vector->resize(layout.size());
     Workspace work = first_order(layout, parameters, execution);
     auto mass = layout.weights().of(out.em);
-    const double kernel = weigh(layout, parameters, work, mass, out.scratch, execution);
+    const double kernel = weigh(layout, parameters, work, mass, execution);
     out.loglik = kernel + table().log_coefficient_sum;
     out.magnitude = magnitude_ + std::abs(kernel);
     layout.weights().of(out.gradient) = mass.cwiseQuotient(layout.weights().of(parameters));
@@ -150,10 +151,9 @@ class DirichletLikelihood final : public Likelihood {
   void add_complete_information(const Layout& layout, const Vector& parameters,
                                 const Evaluation& at, Curvature& out,
                                 const Execution& execution) const override {
-    std::vector<double> scratch;
     Workspace work = first_order(layout, parameters, execution);
     Vector mass(layout.components());
-    weigh(layout, parameters, work, mass, scratch, execution);
+    weigh(layout, parameters, work, mass, execution);
     out.diagonal = 4 * at.gradient;
     for (Index l = 0; l < layout.components(); ++l) {
       execution.checkpoint();
@@ -208,7 +208,7 @@ class DirichletLikelihood final : public Likelihood {
 
   Workspace first_order(const Layout& layout, const Vector& parameters, const Execution& execution,
                         decltype(&UrnFeatures::log_terms) fill = &UrnFeatures::log_terms) const {
-    Workspace work(layout.components(), features_.size(), layout.categories());
+    Workspace work(workspaces_, layout.components(), features_.size(), layout.categories());
     for_each_component(layout, execution, [&](Index l) {
       (features_.*fill)(&parameters[layout.probs(l).offset], {layout, parameters, l},
                         work.terms(l));
@@ -219,10 +219,9 @@ class DirichletLikelihood final : public Likelihood {
   /// The E-step, which returns the log-likelihood without its coefficients. One component has every
   /// row, so it needs no pass over them.
   double weigh(const Layout& layout, const Vector& parameters, Workspace& work,
-               Eigen::Ref<Vector> mass, std::vector<double>& scratch,
-               const Execution& execution) const {
+               Eigen::Ref<Vector> mass, const Execution& execution) const {
     if (layout.components() > 1) {
-      return pass_.run(work.logs(), log_weights(layout, parameters), work.weights(), mass, scratch,
+      return pass_.run(work.logs(), log_weights(layout, parameters), work.weights(), mass,
                        execution);
     }
     const double kernel = work.logs().row(0).dot(occurrences_);
@@ -291,6 +290,7 @@ class DirichletLikelihood final : public Likelihood {
 
   UrnFeatures features_;
   MixturePass pass_;
+  mutable ScratchPool workspaces_;
   /// Of each feature, over all rows.
   Vector occurrences_;
   double frequency_ = 0;

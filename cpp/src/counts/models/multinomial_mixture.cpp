@@ -46,9 +46,9 @@ class MultinomialLikelihood final : public Likelihood {
     Vector& expected = out.em;
     set_to_log(parameters, logs);
     expected.resize(layout.size());
-    const double kernel = pass_.run(by_component(layout, logs), layout.weights().of(logs),
-                                    by_component(layout, expected), layout.weights().of(expected),
-                                    out.scratch, execution);
+    const double kernel =
+        pass_.run(by_component(layout, logs), layout.weights().of(logs),
+                  by_component(layout, expected), layout.weights().of(expected), execution);
     out.loglik = kernel + table().log_coefficient_sum;
     // A probability near 1 has a small logarithm, but its own rounding counts once for each trial.
     out.magnitude = table().log_coefficient_sum - kernel + table().column_totals.sum();

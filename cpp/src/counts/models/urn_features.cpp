@@ -17,6 +17,15 @@ class LargeCounts {
  public:
   explicit LargeCounts(Index groups) : by_group(groups), slots_(64) {}
 
+  /// Of a row whose counts will be placed soon.
+  void expect(std::span<const Cell> row) const {
+    constexpr Index kCountsInCache = 10'000;
+    if (size < kCountsInCache) return;
+    for (const Cell cell : row) {
+      if (cell.count > kLevels) prefetch(&slots_[home_of(cell.column, cell.count)]);
+    }
+  }
+
   Index place(Index group, std::int64_t count) {
     Slot& slot = find(static_cast<std::uint32_t>(group), count);
     if (slot.count == count) return slot.place;
@@ -24,7 +33,7 @@ class LargeCounts {
     slot = {count, static_cast<std::uint32_t>(group), place};
     by_group[group].push_back(count);
     if (++size > std::ssize(slots_) / 2) {
-      for (const Slot old : std::exchange(slots_, std::vector<Slot>(4 * slots_.size()))) {
+      for (const Slot old : std::exchange(slots_, large_vector(4 * std::ssize(slots_), Slot{}))) {
         if (old.count > 0) find(old.group, old.count) = old;
       }
     }
@@ -41,11 +50,15 @@ class LargeCounts {
     std::uint32_t place = 0;
   };
 
-  Slot& find(std::uint32_t group, std::int64_t count) {
+  std::uint64_t home_of(std::uint32_t group, std::int64_t count) const {
     constexpr std::uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;
     const std::uint64_t mask = slots_.size() - 1;
-    std::uint64_t at =
-        ((group * kGoldenRatio >> 16) + count) * kGoldenRatio >> std::countl_zero(mask);
+    return ((group * kGoldenRatio >> 16) + count) * kGoldenRatio >> std::countl_zero(mask);
+  }
+
+  Slot& find(std::uint32_t group, std::int64_t count) {
+    const std::uint64_t mask = slots_.size() - 1;
+    std::uint64_t at = home_of(group, count);
     while (slots_[at].count > 0 && (slots_[at].count != count || slots_[at].group != group)) {
       at = (at + 1) & mask;
     }
@@ -75,6 +88,7 @@ UrnFeatures::UrnFeatures(const Table& table) : categories_(table.columns) {
     rows_.cells.push_back({static_cast<std::uint32_t>(column), static_cast<std::uint32_t>(count)});
   };
   for (Index i = 0; i < table.rows(); ++i) {
+    large.expect(table.row(i));
     for_each_pair(table, i, [&](Index group, std::int64_t count) {
       const Index level = count <= kLevels ? count - 1 : kLevels + large.place(group, count);
       depths[group] = std::max(depths[group], level + 1);
