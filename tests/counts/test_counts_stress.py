@@ -18,3 +18,7 @@ def test_problems_at_the_edge_of_rounding_and_sampling(seed):
 @pytest.mark.parametrize("seed", [115_694, 136_513])
 def test_climbs_end_on_a_peak(seed):
     check(seed)
+
+
+def test_the_clumped_integrals_do_not_overflow_beside_a_rare_category():
+    check(234_941)

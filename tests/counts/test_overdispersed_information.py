@@ -45,10 +45,20 @@ def distance(found, expected):
 )
 def test_exact_information_is_the_sum_over_the_sample_space(kind, probs, trials, rho):
     model = kind(probs, rho)
-    information = model.information(trials)
-    assert information.method == "exact"
-    assert information.error < 1e-10
-    assert distance(information.matrix, summed(model, trials)) < 1e-10
+    named, expected = model.information(trials, method="exact"), summed(model, trials)
+    assert named.method == "exact"
+    for information in (named, model.information(trials)):
+        assert information.error < 1e-10
+        assert distance(information.matrix, expected) < 1e-10
+
+
+@pytest.mark.parametrize("trials", range(2, 9))
+@pytest.mark.parametrize("rare", [1e-33, 1e-60, 1e-200])
+def test_clusters_that_always_follow_inform_as_single_trials_do(rare, trials):
+    probs = np.array([rare, 0.6, 0.4])
+    matrix = RC(probs, 1).information(trials).matrix
+    assert not np.isnan(matrix).any()
+    assert matrix[1, 1] == pytest.approx(1 / 0.6 + 1 / 0.4)
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -59,7 +69,7 @@ def test_exact_and_enumerated_information_agree(kind, seed):
     sizes = [*rng.integers(0, 16, 5), 2]
     enumerated = model.information(sizes, method="enumerate")
     assert enumerated.method == "enumerate"
-    assert distance(model.information(sizes).matrix, enumerated.matrix) < 1e-10
+    assert distance(model.information(sizes, method="exact").matrix, enumerated.matrix) < 1e-10
 
 
 @pytest.mark.parametrize("rho", [1e-6, 0.05, 0.6])

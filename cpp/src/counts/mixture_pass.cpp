@@ -180,6 +180,14 @@ double MixturePass::run(const MatrixView& coefficients, const VectorView& offset
 
 Matrix MixturePass::log_joint(const MatrixView& coefficients, const VectorView& offsets,
                               const Execution& execution) const {
+  // Lines for one component would only quadruple its table.
+  if (offsets.size() == 1) {
+    return Matrix::NullaryExpr(rows_.rows(), 1, [&](Index i, Index /*component*/) {
+      double sum = offsets[0];
+      for (const Cell cell : rows_.row(i)) sum += cell.count * coefficients(0, cell.column);
+      return sum;
+    });
+  }
   Pass pass(rows_, {}, offsets);
   Vector space(pass.table_size() + pass.joint_size());
   pass.load(coefficients, space.data());

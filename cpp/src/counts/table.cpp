@@ -20,6 +20,17 @@ const auto& small_log_factorials() {
   return small;
 }
 
+double sum_of_log_factorials(std::span<const Cell> row, std::vector<double>& space) {
+  space.resize(row.size());
+  std::ranges::transform(row, space.begin(), [](Cell cell) { return cell.count + 1.0; });
+  return vectorized([values = space.data(), size = std::ssize(row)] {
+    double sum = 0;
+    MIXINFER_SIMD_SUM(sum)
+    for (Index at = 0; at < size; ++at) sum += simd::log_gamma(values[at]);
+    return sum;
+  });
+}
+
 }  // namespace
 
 void merge_equal_sizes(ClusterSizes& sizes) {
@@ -54,20 +65,23 @@ Table::Table(SparseRows counts)
       total(large_vector(rows(), 0.0)),
       log_coefficient(large_vector(rows(), 0.0)),
       column_totals(Vector::Zero(columns)) {
-  const auto log_factorial = [&small = small_log_factorials()](std::uint64_t count) {
-    return count < small.size() ? small[count] : simd::log_gamma(static_cast<double>(count) + 1);
-  };
+  const auto& small = small_log_factorials();
+  std::vector<double> space;
   for (Index i = 0; i < rows(); ++i) {
     std::int64_t trials = 0;
+    std::uint32_t largest = 0;
     double log_factorials = 0;
     const double times = frequency[i];
     for (const Cell cell : row(i)) {
       trials += cell.count;
-      log_factorials += log_factorial(cell.count);
+      largest = std::max(largest, cell.count);
+      log_factorials += small[cell.count % small.size()];
       column_totals[cell.column] += times * cell.count;
     }
     total[i] = static_cast<double>(trials);
-    log_coefficient[i] = log_factorial(trials) - log_factorials;
+    if (largest >= small.size()) log_factorials = sum_of_log_factorials(row(i), space);
+    const double whole = trials < std::ssize(small) ? small[trials] : simd::log_gamma(total[i] + 1);
+    log_coefficient[i] = row(i).size() > 1 ? whole - log_factorials : 0;
     log_coefficient_sum += frequency[i] * log_coefficient[i];
     if (trials == 0 || frequency[i] == 0) continue;
     clusters += frequency[i];

@@ -53,6 +53,8 @@ class Information {
   bool identified(const Execution& execution = {}) const;
   /// Of each parameter as it is stored, so of rho^2 for rho; 0 on the boundary.
   Vector variances(const Execution& execution = {}) const;
+  /// Of the functions whose gradients are the rows, by the delta method.
+  Vector variances_along(const MatrixView& gradients, const Execution& execution = {}) const;
   /// The covariance of the parameters times `gradient`: a step of Fisher scoring.
   Vector solve(const VectorView& gradient, const Execution& execution = {}) const;
 

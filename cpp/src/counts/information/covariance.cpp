@@ -56,6 +56,9 @@ class DenseCovariance final : public Covariance {
   Vector solve(Vector slopes) const override { return factor_.solve(std::move(slopes)); }
   double log_determinant() const override { return factor_.log_determinant(); }
   Matrix inverse(const Execution& execution) const override { return factor_.inverse(execution); }
+  Vector forms(Matrix slopes, const Execution& execution) const override {
+    return factor_.whitened(std::move(slopes), execution).colwise().squaredNorm();
+  }
 
   Vector variances(const Execution& execution) const override {
     const Vector own = factor_.inverse_diagonal(execution);
@@ -196,6 +199,17 @@ Matrix Covariance::inverse(const Execution& execution) const {
   for (Index i = 0; i < size; ++i) {
     execution.checkpoint();
     result.row(i) = solve(Vector::Unit(size, i));
+  }
+  return result;
+}
+
+// NOLINTNEXTLINE(performance-unnecessary-value-param): a dense factor works in place
+Vector Covariance::forms(Matrix slopes, const Execution& execution) const {
+  Vector result(slopes.cols());
+  for (Index i = 0; i < slopes.cols(); ++i) {
+    execution.checkpoint();
+    const Vector own = slopes.col(i);
+    result[i] = own.dot(solve(own));
   }
   return result;
 }

@@ -66,6 +66,8 @@ class Covariance {
 
   /// By default, from one `solve` for each direction.
   virtual Matrix inverse(const Execution& execution) const;
+  /// b' inverse b for each column b; by default, from one `solve` each.
+  virtual Vector forms(Matrix slopes, const Execution& execution) const;
   /// Of the root coordinates; by default, from `inverse`.
   virtual Matrix in_roots(const Execution& execution) const;
   /// Of each root coordinate.

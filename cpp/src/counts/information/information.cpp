@@ -255,6 +255,18 @@ Vector Information::variances(const Execution& execution) const {
   return 4 * floored(model().parameters()).cwiseProduct(in_roots);
 }
 
+Vector Information::variances_along(const MatrixView& gradients, const Execution& execution) const {
+  require(gradients.cols() == model().layout().size(), "each gradient has ", gradients.cols(),
+          " entries, but the model has ", model().layout().size(), " parameters");
+  const Covariance& covariance = state_->invertible(execution);
+  const Vector slope = 2 * floored(model().parameters()).cwiseSqrt();
+  Matrix slopes(covariance.tangent().size(), gradients.rows());
+  for (Index i = 0; i < gradients.rows(); ++i) {
+    slopes.col(i) = covariance.tangent().slopes(slope.cwiseProduct(gradients.row(i).transpose()));
+  }
+  return covariance.forms(std::move(slopes), execution).cwiseMax(0);
+}
+
 Vector Information::solve(const VectorView& gradient, const Execution& execution) const {
   require(gradient.size() == model().layout().size(), "the gradient has ", gradient.size(),
           " entries, but the model has ", model().layout().size(), " parameters");

@@ -69,7 +69,9 @@ Matrix transform(const Category& category, const Matrix& waves, std::span<const 
         const double value = g[i];
         const double decay = simd::exp_of_negative(-tau * value, -100);
         const double once = weight[i] * decay;
-        const double twice = once * ((value > 1 ? value : 1) * (step * tau) + below * remainder[i]);
+        // Where this would overflow, the decay is 0.
+        const double scaled_tau = value > 1 ? (tau * value < 1e3 ? tau * value : 1e3) : tau;
+        const double twice = once * (step * scaled_tau + below * remainder[i]);
         out[kOne * apart + i] = plain[i] * decay;
         out[kP * apart + i] = once * in_p[i];
         out[kRho * apart + i] = once * in_rho[i];

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "counts/information/outcomes.hpp"
 #include "counts/models/overdispersion.hpp"
 #include "numeric/product.hpp"
 #include "numeric/require.hpp"
@@ -50,14 +51,7 @@ class Outcomes {
 };
 
 void require_in_reach(const Model& model, Index categories, const ClusterSizes& sizes) {
-  double outcomes = 0;
-  for (const SizeClass& size : sizes) {
-    double count = 1;
-    for (Index j = 1; j < categories; ++j) {
-      count *= static_cast<double>(size.trials + j) / static_cast<double>(j);
-    }
-    outcomes += count;
-  }
+  const double outcomes = outcome_count(sizes, categories);
   const auto size = static_cast<double>(model.layout().size());
   require<LimitExceeded>(
       outcomes * (500 + size * (10 + size / 50)) <= kMostWork && size <= kMaxDenseParameters,

@@ -1,10 +1,20 @@
 #include "mixinfer/counts/random_clumped.hpp"
 
+#include "counts/information/outcomes.hpp"
 #include "counts/models/clumped.hpp"
 #include "counts/sampling.hpp"
 
 namespace mixinfer {
 namespace {
+
+/// Whether summing the outcomes is quicker than the integrals. Near a boundary it is less precise.
+bool has_few_outcomes(const Model& model, const ClusterSizes& sizes) {
+  constexpr double kOutcomesWorthAnIntegral = 500;
+  return sizes.back().trials > 1 && sizes.back().trials <= 100 &&
+         model.parameters().minCoeff() > 1e-8 &&
+         outcome_count(sizes, model.categories()) <
+             kOutcomesWorthAnIntegral * static_cast<double>(sizes.size());
+}
 
 class RandomClumpedKind final : public ModelKind {
  public:
@@ -30,7 +40,10 @@ class RandomClumpedKind final : public ModelKind {
                           const InformationOptions& options,
                           const Execution& execution) const override {
     using enum InformationMethod;
-    if (options.method == enumerate) return information_by_enumeration(model, sizes, execution);
+    const bool free_choice = options.method == automatic && !options.tolerance;
+    if (options.method == enumerate || (free_choice && has_few_outcomes(model, sizes))) {
+      return information_by_enumeration(model, sizes, execution);
+    }
     if (options.method == approximate) {
       return {model, clumped_limit_information(model, sizes), approximate};
     }

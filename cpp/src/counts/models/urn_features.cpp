@@ -15,24 +15,26 @@ using urn::kLevels;
 /// they are hashed into one flat array.
 class LargeCounts {
  public:
-  explicit LargeCounts(Index groups) : by_group(groups), slots_(64) {}
+  explicit LargeCounts(const Table& table)
+      : by_group(table.columns + 1), rows_(table.rows()), slots_(64) {}
 
   /// Of a row whose counts will be placed soon.
   void expect(std::span<const Cell> row) const {
     constexpr Index kCountsInCache = 10'000;
-    if (size < kCountsInCache) return;
+    if (hashed_ < kCountsInCache) return;
     for (const Cell cell : row) {
       if (cell.count > kLevels) prefetch(&slots_[home_of(cell.column, cell.count)]);
     }
   }
 
   Index place(Index group, std::int64_t count) {
+    // A category's count varies by about its root at least, so one this large seldom recurs.
+    if (16 * count > rows_ * rows_ && group + 1 < std::ssize(by_group)) return append(group, count);
     Slot& slot = find(static_cast<std::uint32_t>(group), count);
     if (slot.count == count) return slot.place;
-    const auto place = static_cast<std::uint32_t>(by_group[group].size());
+    const std::uint32_t place = append(group, count);
     slot = {count, static_cast<std::uint32_t>(group), place};
-    by_group[group].push_back(count);
-    if (++size > std::ssize(slots_) / 2) {
+    if (++hashed_ > std::ssize(slots_) / 2) {
       for (const Slot old : std::exchange(slots_, large_vector(4 * std::ssize(slots_), Slot{}))) {
         if (old.count > 0) find(old.group, old.count) = old;
       }
@@ -50,6 +52,12 @@ class LargeCounts {
     std::uint32_t place = 0;
   };
 
+  std::uint32_t append(Index group, std::int64_t count) {
+    by_group[group].push_back(count);
+    ++size;
+    return static_cast<std::uint32_t>(by_group[group].size() - 1);
+  }
+
   std::uint64_t home_of(std::uint32_t group, std::int64_t count) const {
     constexpr std::uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;
     const std::uint64_t mask = slots_.size() - 1;
@@ -65,6 +73,8 @@ class LargeCounts {
     return slots_[at];
   }
 
+  Index rows_;
+  Index hashed_ = 0;
   std::vector<Slot> slots_;
 };
 
@@ -81,7 +91,7 @@ void for_each_pair(const Table& table, Index row, const Visit& visit) {
 UrnFeatures::UrnFeatures(const Table& table) : categories_(table.columns) {
   // At first, a cell of a row holds its group and its depth there: the small counts, then the
   // large.
-  LargeCounts large(categories_ + 1);
+  LargeCounts large(table);
   std::vector<Index> depths(categories_ + 1);
   rows_.reserve(table.rows(), table.cells.size() + 2 * table.rows());
   const auto add = [&](Index column, Index count) {

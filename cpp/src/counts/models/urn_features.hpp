@@ -18,7 +18,7 @@ using Triple = std::array<Number*, 3>;
 
 /// The distinct (group, count) pairs of a table, as features for `MixturePass`. A group is a
 /// category or, last, the row's total. Each sum over the factors, for 0 < i < x, is then found
-/// once for a pair, however many rows hold it.
+/// once for a pair, however many rows hold it. A count too large to recur much may have several.
 class UrnFeatures {
  public:
   explicit UrnFeatures(const Table& table);

@@ -47,6 +47,26 @@ Vector gradient_of(const Contrast& contrast, const Model& model) {
   return gradient;
 }
 
+Vector variances_of(const std::vector<Contrast>& all, const Information& information,
+                    const Execution& execution) {
+  const Model& model = information.model();
+  const Index size = model.layout().size();
+  const Index count = std::ssize(all);
+  // Several at a time share a pass over the factor, so long as their gradients stay small.
+  const Index batch = std::clamp<Index>(200'000 / size, 1, 96);
+  Vector variances(count);
+  const Loop batches{(count + batch - 1) / batch, "contrasts",
+                     2e-8 * static_cast<double>(size * count)};
+  parallel_for(batches, execution, [&](Index b, const Execution& inner) {
+    Matrix gradients(std::min(batch, count - b * batch), size);
+    for (Index i = 0; i < gradients.rows(); ++i) {
+      gradients.row(i) = gradient_of(all[b * batch + i], model);
+    }
+    variances.segment(b * batch, gradients.rows()) = information.variances_along(gradients, inner);
+  });
+  return variances;
+}
+
 }  // namespace
 
 std::vector<Contrast> contrasts(const Fit& fit, const Information& information,
@@ -69,25 +89,22 @@ std::vector<Contrast> contrasts(const Fit& fit, const Information& information,
   const double z_each = -normal_quantile((1 - options.level) / 2);
   const double z_all = -normal_quantile((1 - options.level) / 2 / tests);
   const Vector trials = ComponentSizes(fit, execution).effective_trials;
-  parallel_for({std::ssize(result), "contrasts", 2e-8 * model.layout().size() * result.size()},
-               execution, [&](Index i, const Execution& inner) {
-                 Contrast& contrast = result[i];
-                 const Vector gradient = gradient_of(contrast, model);
-                 const double variance =
-                     std::max(gradient.dot(information.solve(gradient, inner)), 0.0);
-                 // The variance of the difference if each component had seen one more trial.
-                 Vector parts = shares_outside(model, contrast.component);
-                 parts[contrast.component] = 1;
-                 const double one_trial = parts.cwiseQuotient(trials).squaredNorm();
-                 const auto reach = [&](double z) {
-                   return z * std::sqrt(variance + z * z / 2 * one_trial);
-                 };
-                 const double difference = contrast.difference();
-                 contrast.standard_error = std::sqrt(variance);
-                 contrast.interval = {std::max(difference - reach(z_each), -1.0),
-                                      std::min(difference + reach(z_each), 1.0)};
-                 contrast.clear = std::abs(difference) > reach(z_all);
-               });
+  const Vector variances = variances_of(result, information, execution);
+  for (Index i = 0; i < variances.size(); ++i) {
+    Contrast& contrast = result[i];
+    // The variance of the difference if each component had seen one more trial.
+    Vector parts = shares_outside(model, contrast.component);
+    parts[contrast.component] = 1;
+    const double one_trial = parts.cwiseQuotient(trials).squaredNorm();
+    const auto reach = [&](double z) {
+      return z * std::sqrt(variances[i] + z * z / 2 * one_trial);
+    };
+    const double difference = contrast.difference();
+    contrast.standard_error = std::sqrt(variances[i]);
+    contrast.interval = {std::max(difference - reach(z_each), -1.0),
+                         std::min(difference + reach(z_each), 1.0)};
+    contrast.clear = std::abs(difference) > reach(z_all);
+  }
   return result;
 }
 
