@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+import polars as pl
 from scipy.special import gammaln, logsumexp, softmax
 
 import mixinfer as mi
@@ -140,4 +141,13 @@ def model_functions() -> Iterator[Row]:
         yield Row(f"{name}, 100,000 × 50, 5 components", best_time(ours), "NumPy", best_time(plain))
 
 
-JOBS = [overlapping, pollen, shapes, many_rows, model_functions]
+def tables() -> Iterator[Row]:
+    for n, k, m in [(200, 4, 20), (1_000_000, 4, 20), (200_000, 50, 50)]:
+        x = simulated(n, k, m, 2, 300)
+        frame = pl.DataFrame(x)
+        peer = best_time(frame.group_by(frame.columns).len)
+        job = f"`Counts`, which merges equal rows, {n:,} × {k}"
+        yield Row(job, best_time(partial(mi.Counts, x)), "Polars group_by", peer, target=None)
+
+
+JOBS = [overlapping, pollen, shapes, many_rows, model_functions, tables]

@@ -14,6 +14,7 @@ from scipy.special import softmax
 from threadpoolctl import threadpool_limits
 
 import mixinfer as mi
+from bench.baselines_overdispersed import clumped_information
 from bench.harness import SHARED, Row, best_time
 
 
@@ -165,6 +166,14 @@ def overdispersed() -> Iterator[Row]:
     job = "Dirichlet-multinomial information, k = 50, 100 sizes to 1,000"
     seconds = best_time(partial(model.information, sizes, threads=1))
     yield Row(job, seconds, "SciPy", numpy_time(partial(scipy_dirichlet, model, sizes)))
+
+    for k, m in [(3, 10), (6, 30)]:
+        clumped = mi.RandomClumped(rng.dirichlet(np.full(k, 2.0)), 0.2)
+        ours = partial(clumped.information, m, threads=1)
+        theirs = partial(clumped_information, clumped.probs, 0.2, m)
+        np.testing.assert_allclose(ours().matrix, theirs(), rtol=1e-6, atol=1e-6)
+        job = f"{clumped.title} information, k = {k}, m = {m}"
+        yield Row(job, best_time(ours), "NumPy", numpy_time(theirs))
 
     for cls, k, rho, sizes in [
         (mi.DirichletMultinomial, 27_000, 0.05, np.arange(1, 801) * 10**6),

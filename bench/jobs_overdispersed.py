@@ -1,13 +1,19 @@
-"""The overdispersed count models beside DirichletMultinomial, dirmult and VGAM."""
+"""The overdispersed count models beside DirichletMultinomial, dirmult, VGAM and SciPy."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
+from typing import Any
 
 import numpy as np
+from scipy import stats
+from scipy.special import logsumexp
 
 import mixinfer as mi
+from bench import baselines_overdispersed as plain
 from bench.harness import SHARED, Row, best_time, run_measured, run_r
+from bench.jobs_fitting import log_coefficients
 from mixinfer._values import Integers
 
 _SPARSE_TABLE = """
@@ -98,6 +104,55 @@ def beta_binomial() -> Iterator[Row]:
     yield Row(job, seconds, "VGAM", peer["seconds"], 100, note)
 
 
+def _simulated(cls: Any, n: int, k: int, m: int, rho: float, s: int = 1) -> tuple[Any, Any]:
+    """A model, and rows from it whose sizes run from half to one and a half times `m`."""
+    rng = np.random.default_rng(n)
+    probs = rng.dirichlet(20 * k * rng.dirichlet(np.full(k, 3.0)), s)
+    model = cls(probs, [rho] * s, np.full(s, 1 / s)) if cls.is_mixture else cls(probs[0], rho)
+    return model, model.sample(n, rng.integers(m // 2, 3 * m // 2, n))
+
+
+def shapes() -> Iterator[Row]:
+    for cls, n, k, m, rho, s in [
+        (mi.DirichletMultinomial, 30, 3, 10, 0.3, 1),
+        (mi.DirichletMultinomial, 20_000, 30, 200, 0.1, 1),
+        (mi.DirichletMultinomial, 1000, 300, 1_000_000, 0.02, 1),
+        (mi.DirichletMultinomialMixture, 100, 4, 60, 0.1, 2),
+        (mi.DirichletMultinomialMixture, 1500, 20, 100, 0.1, 3),
+        (mi.DirichletMultinomialMixture, 200, 60, 100_000, 0.03, 5),
+        (mi.RandomClumped, 30, 3, 10, 0.3, 1),
+        (mi.RandomClumped, 20_000, 30, 200, 0.1, 1),
+        (mi.RandomClumped, 1000, 300, 1_000_000, 0.02, 1),
+    ]:
+        x = _simulated(cls, n, k, m, rho, s)[1]
+        # Only a single Dirichlet-multinomial has one maximum.
+        ours, starts = partial(cls.fit, x, components=s), 1 if cls is mi.DirichletMultinomial else 5
+        theirs = partial(plain.fit_dirichlet, x, s, starts)
+        if cls is mi.RandomClumped:
+            theirs = partial(plain.fit_clumped, x, starts)
+        note = f"log-likelihood {_gain(ours().loglik, theirs() - 1e-14 * x.sum() * np.log(m))}"
+        job = f"{cls.title}, {n:,} × {k}, m near {m:,}" + f", {s} components" * (s > 1)
+        peer = "SciPy L-BFGS" + f", {starts} starts" * (starts > 1)
+        yield Row(job, best_time(ours), peer, best_time(theirs), note=note)
+
+
+def log_probabilities() -> Iterator[Row]:
+    def dirichlet(model: Any, x: Any) -> Any:
+        return stats.dirichlet_multinomial.logpmf(x, model.alpha, x.sum(1))
+
+    def clumped(model: Any, x: Any) -> Any:
+        joint = plain.clumped_joint(x, model.probs, model.rho)
+        return logsumexp(joint, axis=1) + log_coefficients(x)
+
+    for cls, peer in [(mi.DirichletMultinomial, dirichlet), (mi.RandomClumped, clumped)]:
+        for n, k, m in [(20, 3, 10), (50_000, 40, 100), (2000, 300, 1_000_000)]:
+            model, x = _simulated(cls, n, k, m, 0.05)
+            ours, theirs = partial(model.logpmf, x), partial(peer, model, x)
+            np.testing.assert_allclose(ours(), theirs(), rtol=1e-9)
+            job = f"{cls.title} logpmf, {n:,} × {k}, m near {m:,}"
+            yield Row(job, best_time(ours), "SciPy", best_time(theirs))
+
+
 def sparse_mixture() -> Iterator[Row]:
     seconds, peak = run_measured(
         _SPARSE_TABLE, "mi.DirichletMultinomialMixture.fit(x, components=4).stderr"
@@ -108,4 +163,11 @@ def sparse_mixture() -> Iterator[Row]:
     yield Row(job, seconds, target=None, note=f"peak memory {peak / 1e6:.0f} MB")
 
 
-JOBS = [mixtures_of_twins, one_dirichlet_multinomial, beta_binomial, sparse_mixture]
+JOBS = [
+    mixtures_of_twins,
+    one_dirichlet_multinomial,
+    beta_binomial,
+    shapes,
+    log_probabilities,
+    sparse_mixture,
+]

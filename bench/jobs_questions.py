@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
-from scipy import optimize, sparse, special, stats
+from scipy import linalg, optimize, sparse, special, stats
 from sklearn.model_selection import cross_val_score
 from sklearn.naive_bayes import MultinomialNB
 
 import mixinfer as mi
+from bench.baselines_overdispersed import fit_dirichlet
 from bench.criteria import related_groups
 from bench.harness import Row, best_time, run_r
+from bench.jobs_fitting import simulated
+from bench.jobs_information import numpy_observed_logdet
 from mixinfer._values import Floats, Integers
 from mixinfer.sklearn import CountClassifier, CountMixture
 
@@ -173,6 +177,48 @@ def checks_of_a_fit() -> Iterator[Row]:
         yield Row(f"{name}, microbiome, 3 components", best_time(job, _BUDGET), target=None)
 
 
+def _smoothed(model: Any, x: Integers) -> Any:
+    """EM with a pseudo-count, from the fit."""
+    probs, weights, previous = model.probs, model.weights, np.inf
+    while np.abs(probs - previous).max() > 1e-7:
+        shares = special.softmax(x @ np.log(probs).T + np.log(weights), axis=1)
+        sums, previous = shares.T @ x + 0.1, probs
+        probs, weights = sums / sums.sum(1, keepdims=True), shares.mean(0)
+    return probs
+
+
+def _contrasts(model: Any, x: Integers, factor: Any) -> Any:
+    """The differences, largest first, and the reach of their intervals. The weights are held, and
+    the last category is left out."""
+    rest = -model.weights / (1 - model.weights[:, None])
+    np.fill_diagonal(rest, 1)
+    slopes = np.kron(rest, np.eye(model.n_categories - 1))
+    slopes = np.pad(slopes, [(0, 0), (0, len(rest) - 1)])
+    variances = (linalg.solve_triangular(factor, slopes.T, lower=True) ** 2).sum(0)
+    trials = x.sum(1) @ special.softmax(x @ np.log(model.probs).T + np.log(model.weights), axis=1)
+    reach = np.sqrt(variances.reshape(len(rest), -1) + 2 * ((rest / trials) ** 2).sum(1)[:, None])
+    return np.argsort(-np.abs(rest @ model.probs)), 1.96 * reach
+
+
+def summaries_of_a_fit() -> Iterator[Row]:
+    for n, k, s in [(200, 5, 2), (5000, 200, 4)]:
+        x = simulated(n, k, 100, s, closeness=10 * k)
+        fit, name = mi.MultinomialMixture.fit(x, components=s), f"{n:,} × {k}, {s} multinomials"
+        yield _row(f"Smoothing, {name}", fit.smoothed, "NumPy EM", partial(_smoothed, fit.model, x))
+        yield _row(
+            f"Contrasts of every category, {name}",
+            partial(fit.contrasts, top=None),
+            "SciPy",
+            partial(_contrasts, fit.model, x, np.linalg.cholesky(fit.information().matrix)),
+        )
+        yield _row(
+            f"Laplace criterion, {name}",
+            partial(type(fit).laplace.func, fit),
+            "NumPy, the determinant alone",
+            partial(numpy_observed_logdet, fit.model, x.astype(float)),
+        )
+
+
 def _labelled(classes: int, rows: int, categories: int, trials: int) -> tuple[Integers, Integers]:
     parts = [
         mi.DirichletMultinomial(probs, 0.05).sample(rows // classes, trials, seed=seed)
@@ -236,7 +282,8 @@ def estimators() -> Iterator[Row]:
         lambda: MultinomialNB().fit(x, y).predict(x),
     )
     seconds = best_time(lambda: CountMixture(3).fit_predict(x), _BUDGET)
-    yield Row("CountMixture, 3 components, 3,000 × 20", seconds, target=None)
+    peer = best_time(partial(fit_dirichlet, x, 3, 1), _BUDGET)
+    yield Row("CountMixture, 3 components, 3,000 × 20", seconds, "SciPy L-BFGS, one start", peer)
 
 
 JOBS = [
@@ -245,6 +292,7 @@ JOBS = [
     choosing_the_model,
     overdispersion,
     checks_of_a_fit,
+    summaries_of_a_fit,
     classifiers,
     estimators,
 ]
