@@ -59,3 +59,15 @@ def test_a_sparse_column_out_of_range_is_refused(columns):
     rows.indices = np.array(columns)
     with pytest.raises(mi.InvalidInput, match="column indices of row 2"):
         mi.Counts(rows)
+
+
+def test_a_table_with_no_rows_or_one_column_or_complex_cells_is_answered_or_refused():
+    x, labels = np.array([[5, 1, 0], [0, 2, 7]]), [0, 1]
+    rule = mi.classify(x, labels)
+    assert rule.predict(x[:0]).shape == rule.predict(sparse.csr_array(x[:0])).shape == (0,)
+    with pytest.raises(mi.InvalidInput, match="no row to judge"):
+        rule.evaluate(x[:0], [])
+    with pytest.raises(mi.InvalidInput, match="counts need a column"):
+        mi.classify(x[:, :1], labels)
+    with pytest.raises(mi.InvalidInput, match="real numbers"):
+        rule.predict(sparse.csr_array(1j * x))

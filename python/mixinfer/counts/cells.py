@@ -18,6 +18,8 @@ def is_matrix(values: Any) -> bool:
 def view_of(values: Any) -> _core.CountsView:
     if not (is_matrix(values) and hasattr(values, "tocsr")):
         return _core.CountsView(_readable(_as_array(values)))
+    if values.dtype.kind not in "biuf":
+        raise InvalidInput(f"a sparse table must hold real numbers; got {values.dtype}")
     rows = values.tocsr()
     if not rows.has_canonical_format:
         rows = rows.copy()

@@ -243,7 +243,7 @@ def as_counts(values: Any, known: Names | None = None) -> Counts:
 
 def unmerged(values: Any, categories: Iterable[object] | None = None) -> Counts:
     """As `Counts`, for work that reads each row once. That work must check the cells."""
-    if not is_matrix(values) or values.dtype.kind not in "biuf":
+    if not is_matrix(values) or values.dtype.kind not in "biuf" or values.shape[1] < 2:
         return Counts(values, categories=categories)
     return Counts._taking_over(values.copy(), as_names(categories), None, None)
 

@@ -125,7 +125,7 @@ std::vector<ClassRows> split_by_class(const CountsView& counts, const IntVectorV
     split[c].frequencies = Vector::Ones(rows);
     if (!all.frequencies.empty())
       split[c].frequencies = Vector::Map(all.frequencies.data(), all.rows)(members[c]);
-    split[c].reader = {rows, all.columns, rows * (all.cells / all.rows),
+    split[c].reader = {rows, all.columns, rows * (all.cells / std::max<Index>(all.rows, 1)),
                        [&all, own = std::move(members[c])](Index i, std::vector<Cell>& space) {
                          return all.read(own[i], space);
                        }};
