@@ -42,3 +42,10 @@ def test_categories_that_never_occur_take_no_room():
     assert wide.information(method="observed").logdet() == pytest.approx(
         narrow.information(method="observed").logdet(), abs=1e-4
     )
+
+
+@pytest.mark.parametrize("rows", [0, 4])
+def test_a_table_without_counts_is_refused(rows):
+    model = mi.MultinomialMixture([[0.7, 0.3], [0.2, 0.8]], [0.5, 0.5])
+    with pytest.raises(mi.InvalidInput, match="no row holds a count"):
+        model.observed_information(np.zeros((rows, 2), int))

@@ -206,6 +206,7 @@ Information Model::information(const ClusterSizes& sizes, const InformationOptio
 }
 
 Information Model::observed_information(const Counts& counts, const Execution& execution) const {
+  require(counts.clusters() > 0, "no row holds a count above 0");
   require(loglik(counts, execution) > -kInfinity, "the counts have probability 0 under the model");
   return mixinfer::observed_information(*this, *kind_->likelihood(counts.table()), execution);
 }
