@@ -152,7 +152,9 @@ def _profile(answer, _):
     found = answer.profile(threads=1)
     assert np.isfinite(found.loglik[1:-1]).all()
     assert found.loglik.max() <= answer.loglik + 1e-6
-    assert (found.loglik >= found.unmixed_loglik - 0.01 - _rounding(answer)).all()
+    # Near the end of the support both can be -1e30, where neighbouring doubles lie far apart.
+    last_digits = 4 * np.finfo(float).eps * np.abs(found.unmixed_loglik)
+    assert (found.loglik >= found.unmixed_loglik - last_digits - 0.01 - _rounding(answer)).all()
     return found
 
 
