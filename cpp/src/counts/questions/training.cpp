@@ -114,6 +114,7 @@ std::vector<ClassRows> split_by_class(const CountsView& counts, const IntVectorV
     classes = std::max<Index>(classes, labels[i] + 1);
   }
   require(classes >= 2, "labels must hold at least 2 classes; got ", classes, " class");
+  // The cells are checked here in the given order, so that an error names the first bad row.
   for_each_block(all, {.cells = 1 << 18}, execution, [](Index, Index, const Execution&) {});
   std::vector<std::vector<Index>> members(classes);
   for (Index i = 0; i < labels.size(); ++i) {
