@@ -18,16 +18,21 @@ void for_groups_of_components(Index stride, const Copy& copy) {
   });
 }
 
+/// The rows of a group of components. Spare lanes repeat the last component.
+template <Index Width, class View>
+MIXINFER_INLINE auto rows_of_group(View& matrix, Index first) {
+  std::array<decltype(matrix.row(0).data()), Width> rows{};
+  for (Index l = 0; l < Width; ++l)
+    rows[l] = matrix.row(std::min(first + l, matrix.rows() - 1)).data();
+  return rows;
+}
+
 }  // namespace
 
-// Spare lanes repeat the last component; nothing reads their results.
 void ComponentLines::arrange(const MatrixView& matrix, double* lines) const {
   for_groups_of_components(stride, [&](Index first, auto width, auto step) {
     constexpr Index kWidth = decltype(width)::value;
-    std::array<const double*, kWidth> rows{};
-    for (Index l = 0; l < kWidth; ++l) {
-      rows[l] = matrix.row(std::min(first + l, components - 1)).data();
-    }
+    const auto rows = rows_of_group<kWidth>(matrix, first);
     const Index columns = matrix.cols();
     MIXINFER_SIMD
     for (Index j = 0; j < columns; ++j) {
@@ -41,10 +46,7 @@ void ComponentLines::arrange(const MatrixView& matrix, double* lines) const {
 void ComponentLines::collect(const double* lines, Eigen::Ref<Matrix> matrix) const {
   for_groups_of_components(stride, [&](Index first, auto width, auto step) {
     constexpr Index kWidth = decltype(width)::value;
-    std::array<double*, kWidth> rows{};
-    for (Index l = 0; l < kWidth; ++l) {
-      rows[l] = matrix.row(std::min(first + l, components - 1)).data();
-    }
+    const auto rows = rows_of_group<kWidth>(matrix, first);
     const Index columns = matrix.cols();
     MIXINFER_SIMD
     for (Index j = 0; j < columns; ++j) {

@@ -1,24 +1,11 @@
 #include "counts/table.hpp"
 
 #include <algorithm>
-#include <array>
-#include <cmath>
 
-#include "numeric/elementary.hpp"
+#include "numeric/log_factorials.hpp"
 
 namespace mixinfer {
 namespace {
-
-const auto& small_log_factorials() {
-  static const auto small = [] {
-    std::array<double, 1024> values{};
-    for (std::size_t i = 2; i < values.size(); ++i) {
-      values[i] = values[i - 1] + std::log(static_cast<double>(i));
-    }
-    return values;
-  }();
-  return small;
-}
 
 double sum_of_log_factorials(std::span<const Cell> row, std::vector<double>& space) {
   space.resize(row.size());
@@ -65,23 +52,22 @@ Table::Table(SparseRows counts)
       total(large_vector(rows(), 0.0)),
       log_coefficient(large_vector(rows(), 0.0)),
       column_totals(Vector::Zero(columns)) {
-  const auto& small = small_log_factorials();
+  const double* small = log_factorials();
   std::vector<double> space;
   for (Index i = 0; i < rows(); ++i) {
     std::int64_t trials = 0;
     std::uint32_t largest = 0;
-    double log_factorials = 0;
+    double log_divisor = 0;
     const double times = frequency[i];
     for (const Cell cell : row(i)) {
       trials += cell.count;
       largest = std::max(largest, cell.count);
-      log_factorials += small[cell.count % small.size()];
+      log_divisor += small[cell.count % kTabulated];
       column_totals[cell.column] += times * cell.count;
     }
     total[i] = static_cast<double>(trials);
-    if (largest >= small.size()) log_factorials = sum_of_log_factorials(row(i), space);
-    const double whole = trials < std::ssize(small) ? small[trials] : simd::log_gamma(total[i] + 1);
-    log_coefficient[i] = row(i).size() > 1 ? whole - log_factorials : 0;
+    if (largest >= kTabulated) log_divisor = sum_of_log_factorials(row(i), space);
+    log_coefficient[i] = row(i).size() > 1 ? log_factorial(small, trials) - log_divisor : 0;
     log_coefficient_sum += frequency[i] * log_coefficient[i];
     if (trials == 0 || frequency[i] == 0) continue;
     clusters += frequency[i];

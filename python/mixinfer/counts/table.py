@@ -96,6 +96,8 @@ class Counts(Value):
         cls, cells: Any, categories: Names | None, labels: Labels | None, source: str | None
     ) -> Counts:
         """Keeps a dense or sparse array. Its equal rows are merged when something needs that."""
+        if cells.shape[1] < 2:  # The core words the refusal.
+            return cls(cells, categories=categories, labels=labels, source=source)
         counts = cls.__new__(cls)
         counts.__dict__["_cells"] = cells
         counts._name(categories, labels, source)
@@ -243,7 +245,7 @@ def as_counts(values: Any, known: Names | None = None) -> Counts:
 
 def unmerged(values: Any, categories: Iterable[object] | None = None) -> Counts:
     """As `Counts`, for work that reads each row once. That work must check the cells."""
-    if not is_matrix(values) or values.dtype.kind not in "biuf" or values.shape[1] < 2:
+    if not is_matrix(values) or values.dtype.kind not in "biuf":
         return Counts(values, categories=categories)
     return Counts._taking_over(values.copy(), as_names(categories), None, None)
 

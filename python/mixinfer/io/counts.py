@@ -38,7 +38,7 @@ class Reading:
 
     def counts(self) -> Counts:
         is_plain = isinstance(self.values, np.ndarray) and self.frequencies is None
-        if is_plain and self.is_checked and self.values.shape[1] >= 2:
+        if is_plain and self.is_checked:
             names = as_names(self.categories), as_labels(self.labels)
             return Counts._taking_over(self.values, *names, self.source)
         return Counts(

@@ -4,6 +4,7 @@
 
 #include "counts/information/blend.hpp"
 #include "counts/model_kind.hpp"
+#include "numeric/exponentiate.hpp"
 #include "numeric/product.hpp"
 
 namespace mixinfer {
@@ -277,10 +278,7 @@ void Proposal::weigh(Draws& draws) const {
   const Matrix sums = product(draws.counts, coefficients_);
   Matrix densities = sums.leftCols(count);
   for (auto row : densities.rowwise()) row.array() -= row.maxCoeff();
-  vectorized([values = densities.data(), size = densities.size()] {
-    MIXINFER_SIMD
-    for (Index i = 0; i < size; ++i) values[i] = simd::exp(values[i]);
-  });
+  exponentiate(densities);
   for (Index i = 0; i < sums.rows(); ++i) {
     const auto forced = sums.row(i).tail(count) * (1 / draws.trials[i]);
     const double proposed = densities.row(i).dot(plain_shares_.transpose() + forced);
